@@ -1,0 +1,1 @@
+//! Claude Code and Codex logs to content-free events.

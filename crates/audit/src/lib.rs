@@ -1,0 +1,1 @@
+//! From a compromised package to the agent decisions to review.

@@ -1,0 +1,1 @@
+//! RFC 8785 canonical JSON from text or any Serialize value.

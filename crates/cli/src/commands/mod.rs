@@ -1,0 +1,78 @@
+//! One module a subcommand.
+
+mod audit;
+mod canonicalize;
+mod completions;
+mod digest;
+mod key;
+mod lists;
+mod log;
+mod pr;
+mod prune;
+mod record;
+mod serve;
+mod show;
+mod sign;
+mod substrate;
+mod verify;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::status::Status;
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Check that records are genuine
+    Verify(verify::Args),
+    /// Verify a record, then print it for a person
+    Show(show::Args),
+    /// Print a JSON document's canonical bytes (RFC 8785)
+    Canonicalize(canonicalize::Args),
+    /// Print each statement's digest
+    Digest(digest::Args),
+    /// Manage signing keys
+    Key(key::Args),
+    /// Sign a statement
+    Sign(sign::Args),
+    /// Record agent conversations and print their signed bundle
+    Record(record::Args),
+    /// List the recorded conversations
+    Log(log::Args),
+    /// Write the full lists behind a summarized record
+    Lists(lists::Args),
+    /// Remove old builds from the ledger
+    Prune(prune::Args),
+    /// Tie a pull request to the conversations behind it
+    Pr(pr::Args),
+    /// Compute a substrate fingerprint or a lockfile hash
+    Substrate(substrate::Args),
+    /// Run a gateway that records every model call
+    Serve(serve::Args),
+    /// Find the calls that ran on a compromised package
+    Audit(audit::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+impl Command {
+    pub fn run(&self) -> Result<Status> {
+        match self {
+            Self::Verify(args) => verify::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Canonicalize(args) => canonicalize::run(args),
+            Self::Digest(args) => digest::run(args),
+            Self::Key(args) => key::run(args),
+            Self::Sign(args) => sign::run(args),
+            Self::Record(args) => record::run(args),
+            Self::Log(args) => log::run(args),
+            Self::Lists(args) => lists::run(args),
+            Self::Prune(args) => prune::run(args),
+            Self::Pr(args) => pr::run(args),
+            Self::Substrate(args) => substrate::run(args),
+            Self::Serve(args) => serve::run(args),
+            Self::Audit(args) => audit::run(args),
+            Self::Completions(args) => completions::run(args),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! A model API proxy that records each call with its substrate.

@@ -1,0 +1,1 @@
+//! The git operations behind commit binding and audits.

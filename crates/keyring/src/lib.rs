@@ -1,0 +1,1 @@
+//! Signing keys for conduct records, kept in files.

@@ -1,0 +1,1 @@
+//! Content-free agent events, their store, and the records built from them.

@@ -1,0 +1,1 @@
+//! Tie a pull request to the conduct records behind it.

@@ -1,0 +1,1 @@
+//! Types, shapes, claim table and folds of signed conduct records.

@@ -1,0 +1,3 @@
+//! Verification reports and conduct records as text or Markdown.
+
+pub mod escape;

@@ -1,0 +1,1 @@
+//! The substrate fingerprint: which model, SDK and lockfile a call ran on.

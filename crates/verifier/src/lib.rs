@@ -1,0 +1,1 @@
+//! Verify signed conduct records offline.
