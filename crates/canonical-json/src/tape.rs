@@ -1,0 +1,158 @@
+//! Parsed text as a flat list of spans, in document order.
+//!
+//! A node takes 8 bytes and a value at least 2 with its separator, so the list is never more than
+//! four times the text.
+
+use std::ops::Range;
+
+/// What a node is, and so what its `head` and `extent` mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    // Scalars: `head` is the offset in the text and `extent` the length, quotes included.
+    Null,
+    Bool,
+    /// An integer short enough to be its own canonical form.
+    PlainInteger,
+    Number,
+    /// A string without escapes, which is its own canonical form.
+    PlainString,
+    /// `head` indexes [`Tape::escaped`], and `extent` is the unescaped length.
+    EscapedString,
+    // Containers: `extent` is the number of nodes inside. A member is a name node, then a value.
+    /// `head` is the number of items.
+    Array,
+    /// A non-empty object whose text is canonical already. `head` is where that text ends.
+    CanonicalObject,
+    /// An object whose members are in order.
+    OrderedObject,
+    /// `head` indexes [`Tape::member_order`].
+    UnorderedObject,
+}
+
+const FIELD_BITS: u32 = 30;
+/// The largest `head` or `extent`.
+pub(crate) const FIELD_MAX: usize = (1 << FIELD_BITS) - 1;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node(u64);
+
+#[allow(clippy::cast_possible_truncation, reason = "fields are 30 bits wide")]
+impl Node {
+    #[inline]
+    pub fn new(kind: Kind, head: usize, extent: usize) -> Self {
+        Self((kind as u64) << (2 * FIELD_BITS) | (head as u64) << FIELD_BITS | extent as u64)
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        match self.0 >> (2 * FIELD_BITS) {
+            0 => Kind::Null,
+            1 => Kind::Bool,
+            2 => Kind::PlainInteger,
+            3 => Kind::Number,
+            4 => Kind::PlainString,
+            5 => Kind::EscapedString,
+            6 => Kind::Array,
+            7 => Kind::CanonicalObject,
+            8 => Kind::OrderedObject,
+            _ => Kind::UnorderedObject,
+        }
+    }
+
+    #[inline]
+    pub fn head(self) -> usize {
+        (self.0 >> FIELD_BITS) as usize & FIELD_MAX
+    }
+
+    #[inline]
+    pub fn extent(self) -> usize {
+        self.0 as usize & FIELD_MAX
+    }
+
+    #[inline]
+    pub fn span(self) -> Range<usize> {
+        self.head()..self.head() + self.extent()
+    }
+
+    #[inline]
+    fn is_container(self) -> bool {
+        self.0 >= Self::new(Kind::Array, 0, 0).0
+    }
+}
+
+/// An offset, index or count, none of which passes [`FIELD_MAX`].
+#[allow(clippy::cast_possible_truncation)]
+#[inline]
+pub(crate) fn narrow(number: usize) -> u32 {
+    number as u32
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Escaped {
+    pub offset_in_text: u32,
+    pub offset_in_unescaped: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tape<'t> {
+    pub text: &'t str,
+    pub nodes: Vec<Node>,
+    /// For each unordered object: its member count, then its name nodes in canonical order.
+    pub member_order: Vec<u32>,
+    pub escaped: Vec<Escaped>,
+    pub unescaped: String,
+}
+
+impl Tape<'_> {
+    /// The node after the value at `index` and everything inside it.
+    #[inline]
+    pub fn after(&self, index: usize) -> usize {
+        let node = self.nodes[index];
+        index
+            + 1
+            + if node.is_container() {
+                node.extent()
+            } else {
+                0
+            }
+    }
+
+    /// The name nodes of the object at `index`, in document order.
+    #[inline]
+    pub fn names(&self, index: usize) -> impl Iterator<Item = usize> + Clone {
+        let end = self.after(index);
+        let mut next = index + 1;
+        std::iter::from_fn(move || {
+            (next < end).then(|| {
+                let name = next;
+                next = self.after(name + 1);
+                name
+            })
+        })
+    }
+
+    /// The contents of a string node.
+    #[inline]
+    pub fn string(&self, node: Node) -> &str {
+        if node.kind() == Kind::PlainString {
+            &self.text[node.head() + 1..node.span().end - 1]
+        } else {
+            self.unescaped_string(node)
+        }
+    }
+
+    #[cold]
+    fn unescaped_string(&self, node: Node) -> &str {
+        let start = self.escaped[node.head()].offset_in_unescaped as usize;
+        &self.unescaped[start..start + node.extent()]
+    }
+
+    /// Where a scalar starts in the text.
+    pub fn offset(&self, node: Node) -> usize {
+        if node.kind() == Kind::EscapedString {
+            self.escaped[node.head()].offset_in_text as usize
+        } else {
+            node.head()
+        }
+    }
+}
