@@ -1,1 +1,16 @@
-//! The git operations behind commit binding and audits.
+#![doc = include_str!("../README.md")]
+
+mod commits;
+mod diff;
+mod error;
+mod id;
+mod objects;
+mod patch;
+mod process;
+mod repository;
+
+pub use commits::Commit;
+pub use error::Error;
+pub use id::ObjectId;
+pub use patch::{Patch, PatchId};
+pub use repository::Repository;

@@ -2,12 +2,14 @@
 #![allow(clippy::expect_used, clippy::missing_panics_doc)]
 
 pub mod bench;
+mod repo;
 mod sandbox;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
+pub use repo::Repo;
 pub use sandbox::{Outcome, Sandbox, run};
 
 /// A path in the repository.

@@ -1,0 +1,118 @@
+//! Naming and listing commits.
+
+use crate::{Error, ObjectId, Repository};
+
+/// A commit, without its diff.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Commit {
+    /// Its id.
+    pub id: ObjectId,
+    /// None for a root, or where a shallow clone ends.
+    pub parents: Vec<ObjectId>,
+    /// When it was first written, in Unix seconds.
+    pub authored_at: i64,
+    /// When it was committed, in Unix seconds.
+    pub committed_at: i64,
+    /// Its whole message.
+    pub message: String,
+}
+
+impl Commit {
+    /// Whether it has more than one parent.
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+
+    /// The first line of its message.
+    pub fn subject(&self) -> &str {
+        self.message.lines().next().unwrap_or_default()
+    }
+
+    fn parse(entry: &str) -> Option<Self> {
+        let mut fields = entry.splitn(4, '\n');
+        let mut ids = fields.next()?.split_whitespace().map(ObjectId::parse);
+        Some(Self {
+            id: ids.next()??,
+            parents: ids.collect::<Option<_>>()?,
+            // Git prints nothing for a date that it cannot read.
+            authored_at: fields.next()?.parse().unwrap_or_default(),
+            committed_at: fields.next()?.parse().unwrap_or_default(),
+            message: fields.next()?.trim_end().to_owned(),
+        })
+    }
+}
+
+impl Repository {
+    /// The commit that a revision such as `origin/main` or `HEAD~2` names, if there is one.
+    pub fn resolve(&self, revision: &str) -> Result<Option<ObjectId>, Error> {
+        let commit = format!("{revision}^{{commit}}");
+        let args = ["--verify", "--quiet", "--end-of-options", &commit];
+        match self.git("rev-parse").args(args).text() {
+            Ok(id) => Ok(ObjectId::parse(&id)),
+            Err(Error::Failed { .. }) => Ok(None),
+            Err(other) => Err(other),
+        }
+    }
+
+    /// For each abbreviated or full id, the one commit whose id starts with it, if there is one.
+    pub fn expand_ids(&self, ids: &[impl AsRef<str>]) -> Result<Vec<Option<ObjectId>>, Error> {
+        let ids = ids.iter().map(|id| id.as_ref().to_ascii_lowercase());
+        let ids: Vec<_> = ids.collect();
+        let questions = ids.iter().map(|id| {
+            let is_hex = id.len() >= 4 && id.bytes().all(|b| b.is_ascii_hexdigit());
+            // Git answers "missing" to an empty line, which keeps the answers in step.
+            if is_hex {
+                format!("{id}^{{commit}}")
+            } else {
+                String::new()
+            }
+        });
+        let git = self.git("cat-file");
+        let git = git.args(["--batch-check=%(objectname)", "--buffer"]);
+        let answers = git.input_lines(questions).text()?;
+        let found: Vec<_> = (answers.lines().zip(&ids))
+            // A branch or tag can be named like an id, and git prefers it.
+            .map(|(answer, id)| ObjectId::parse(answer).filter(|_| answer.starts_with(id)))
+            .collect();
+        if found.len() == ids.len() {
+            Ok(found)
+        } else {
+            Err(Error::Unexpected {
+                command: "cat-file",
+            })
+        }
+    }
+
+    /// These commits, in this order, each once.
+    pub fn commits(&self, ids: &[ObjectId]) -> Result<Vec<Commit>, Error> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.list(&["--no-walk=unsorted"], ids.iter().map(ToString::to_string))
+    }
+
+    /// The commits that `head` has and `base` lacks, parents first.
+    pub fn range(&self, base: &ObjectId, head: &ObjectId) -> Result<Vec<Commit>, Error> {
+        let revisions = [head.to_string(), format!("^{base}")];
+        self.list(&["--topo-order", "--reverse"], revisions)
+    }
+
+    fn list(
+        &self,
+        options: &[&str],
+        revisions: impl IntoIterator<Item = String>,
+    ) -> Result<Vec<Commit>, Error> {
+        let git = self.git("rev-list").args(options).args([
+            "--no-commit-header",
+            "--encoding=UTF-8",
+            "--format=%x00%H %P%n%at%n%ct%n%B",
+            "--stdin",
+        ]);
+        let entries = git.input_lines(revisions).bytes()?;
+        let entries = String::from_utf8_lossy(&entries);
+        let commits = entries.split('\0').skip(1).map(Commit::parse);
+        commits.collect::<Option<_>>().ok_or(Error::Unexpected {
+            command: "rev-list",
+        })
+    }
+}

@@ -1,0 +1,61 @@
+use std::io;
+use std::path::PathBuf;
+
+use crate::ObjectId;
+
+/// Why git could not answer.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There is no `git` on the `PATH`.
+    #[error("git is not installed, or not on the PATH; install git 2.39 or later")]
+    NotInstalled,
+    /// The `git` on the `PATH` is older than 2.39.
+    #[error("{found} is too old; install git 2.39 or later")]
+    TooOld {
+        /// What `git version` printed.
+        found: String,
+    },
+    /// The folder does not exist, or is in no repository.
+    #[error("{} is not in a git repository", dir.display())]
+    NotARepository {
+        /// Where the search began.
+        dir: PathBuf,
+    },
+    /// A git command exited with an error.
+    #[error("git {command} failed: {message}")]
+    Failed {
+        /// The subcommand.
+        command: &'static str,
+        /// What it printed on standard error.
+        message: String,
+    },
+    /// A git command printed something other than what its manual says.
+    #[error("git {command} printed something unexpected")]
+    Unexpected {
+        /// The subcommand.
+        command: &'static str,
+    },
+    /// A tree names a file whose contents this clone lacks.
+    #[error(
+        "this clone lacks the contents of {path} at {commit}; \
+         clone without --filter, or fetch them with `git show {commit}:{path}`"
+    )]
+    FileNotFetched {
+        /// The commit.
+        commit: ObjectId,
+        /// The file.
+        path: String,
+    },
+    /// A file is larger than the caller allows.
+    #[error("{path} is larger than the limit of {max_bytes} bytes")]
+    FileTooLarge {
+        /// The file.
+        path: String,
+        /// The limit.
+        max_bytes: u64,
+    },
+    /// A pipe or a temporary file failed.
+    #[error("cannot run git")]
+    Io(#[from] io::Error),
+}

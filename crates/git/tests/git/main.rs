@@ -1,0 +1,16 @@
+//! The crate against real repositories.
+#![allow(clippy::unwrap_used)]
+
+use conduct_git::{ObjectId, Repository};
+use conduct_test_support::Repo;
+
+mod patches;
+mod reading;
+
+fn open(repo: &Repo) -> Repository {
+    Repository::discover(repo.dir()).unwrap()
+}
+
+fn id(text: &str) -> ObjectId {
+    ObjectId::parse(text).unwrap()
+}
