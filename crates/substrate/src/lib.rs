@@ -1,1 +1,17 @@
-//! The substrate fingerprint: which model, SDK and lockfile a call ran on.
+#![doc = include_str!("../README.md")]
+
+mod fingerprint;
+pub mod headers;
+mod lockfile;
+mod names;
+mod registry;
+#[cfg(feature = "schemars")]
+mod schema;
+mod sdk;
+mod user_agent;
+
+pub use fingerprint::{Fingerprint, ParseIdError};
+pub use lockfile::{InvalidLockfileHash, LockfileHash, LockfileHasher};
+pub use names::{InvalidName, Model, Provider};
+pub use registry::{Package, Registry};
+pub use sdk::Sdk;
