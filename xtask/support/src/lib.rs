@@ -1,6 +1,7 @@
 //! Sandboxes, test data and timing for this workspace's tests and benchmarks.
 #![allow(clippy::expect_used, clippy::missing_panics_doc)]
 
+pub mod agent_logs;
 pub mod bench;
 mod repo;
 mod sandbox;
