@@ -171,6 +171,18 @@ impl<'d> Object<'d> {
         found.map(|member| member.1)
     }
 
+    /// The members with these names, found in one pass.
+    #[inline]
+    pub fn pick<const N: usize>(self, names: [&str; N]) -> [Option<Value<'d>>; N] {
+        let mut found = [None; N];
+        for (name, value) in self.members() {
+            if let Some(position) = names.iter().position(|wanted| *wanted == name) {
+                found[position] = Some(value);
+            }
+        }
+        found
+    }
+
     /// The member called `name`, if it is a string.
     #[inline]
     pub fn get_str(self, name: &str) -> Option<&'d str> {

@@ -1,0 +1,85 @@
+//! The statements that only Mnemom's service makes. They are verified here, never produced.
+
+use crate::{Class, CommitId, Count, Digest, FreeText, Id, Time, Word};
+
+statement! {
+    /// What became of a merged pull request.
+    Outcome {
+        required {
+            /// When this statement was made.
+            built_at: Time,
+            /// The merge commit.
+            merge_sha: CommitId,
+            /// What happened, such as `accepted_no_revert` or `reverted`.
+            outcome: Word,
+            /// The digest of the pull request's PR record.
+            pr_record_digest: Digest,
+            /// The `kid` of the key that signs.
+            signing_key_id: Id,
+            /// What kind of work was merged.
+            unit_kind: Word,
+            /// For how many days reverts were looked for.
+            window_days: Count,
+        }
+    }
+}
+
+statement! {
+    /// A few lines about another statement, meant for publishing.
+    ShareCard {
+        required {
+            /// When this card was made.
+            built_at: Time,
+            /// Its lines, of class `measured`, `verdict` or `outcome`.
+            lines: Vec<CardLine>,
+            /// The `kid` of the key that signs.
+            signing_key_id: Id,
+            /// The digest of a conduct record, PR record or outcome.
+            source_digest: Digest,
+        }
+    }
+}
+
+object! {
+    /// One line of a share card.
+    CardLine {
+        required {
+            /// What kind of claim it is.
+            class: Class,
+            /// The claim.
+            text: FreeText,
+        }
+        optional {
+            /// How much was judged. A verdict line must have it.
+            coverage: Coverage,
+        }
+    }
+}
+
+object! {
+    /// How much of a conversation a verdict rests on.
+    Coverage {
+        required {
+            /// The turns that were judged.
+            judged: Count,
+            /// All the turns.
+            total: Count,
+        }
+    }
+}
+
+statement! {
+    /// The root of a transparency log at one size.
+    TransparencyRoot {
+        required {
+            /// When the root was published.
+            published_at: Time,
+            /// The root of the log's tree.
+            root_hash: Digest,
+            /// The `kid` of the key that signs.
+            signing_key_id: Id,
+            /// How many entries the log has.
+            tree_size: Count,
+        }
+    }
+}

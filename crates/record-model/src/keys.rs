@@ -1,0 +1,129 @@
+//! Public key sets: as we write them, and as a verifier reads anyone's.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use conduct_canonical_json::{Document, MAX_DEPTH, Object, Value};
+
+use crate::{Algorithm, Id, PublicKey};
+
+object! {
+    /// An Ed25519 public key as a JWK (RFC 8037).
+    Jwk {
+        fixed {
+            "alg" = Algorithm::EdDsa.as_str(),
+            "crv" = CURVE,
+            "kty" = KEY_TYPE,
+            "use" = "sig",
+        }
+        required {
+            /// The name that statements give in `signing_key_id`.
+            kid: Id,
+            /// The key.
+            x: PublicKey,
+        }
+    }
+}
+
+object! {
+    /// The public keys that a producer publishes.
+    JwkSet {
+        required {
+            /// The keys.
+            keys: Vec<Jwk>,
+        }
+    }
+}
+
+const KEY_TYPE: &str = "OKP";
+const CURVE: &str = "Ed25519";
+
+/// The keys that a verifier trusts, by `kid`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeySet {
+    keys: BTreeMap<String, Option<PublicKey>>,
+}
+
+/// Why text is no key set.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum KeySetError {
+    /// It is not JSON that every reader takes the same way.
+    #[error(transparent)]
+    Json(#[from] conduct_canonical_json::Error),
+    /// It is JSON of another kind.
+    #[error(r#"it is not a key set, which looks like {{"keys":[…]}}"#)]
+    NoKeysArray,
+    /// Two entries share a `kid` but not a key.
+    #[error("it gives the kid {0:.256} two different keys")]
+    ConflictingKeys(String),
+}
+
+impl KeySet {
+    /// Reads a JWK set. Keys of other kinds may sit beside ours; entries without a `kid` are left
+    /// out.
+    pub fn parse(text: &str) -> Result<Self, KeySetError> {
+        let document = Document::parse_exact(text, MAX_DEPTH)?;
+        let entries = document.root().get("keys").and_then(Value::as_array);
+        let mut first_entries = BTreeMap::new();
+        for jwk in entries
+            .ok_or(KeySetError::NoKeysArray)?
+            .filter_map(Value::as_object)
+        {
+            let Some(kid) = jwk.get_str("kid") else {
+                continue;
+            };
+            match first_entries.entry(kid) {
+                Entry::Vacant(place) => drop(place.insert((usable_key(jwk), material(jwk)))),
+                Entry::Occupied(first) if first.get().1 == material(jwk) => {}
+                Entry::Occupied(_) => return Err(KeySetError::ConflictingKeys(kid.into())),
+            }
+        }
+        let keys = first_entries
+            .into_iter()
+            .map(|(kid, (key, _))| (kid.into(), key));
+        Ok(Self {
+            keys: keys.collect(),
+        })
+    }
+
+    /// Each `kid` in order, with its key if that is a usable Ed25519 key.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Option<PublicKey>)> {
+        self.keys.iter().map(|(kid, key)| (kid.as_str(), *key))
+    }
+}
+
+impl FromIterator<Jwk> for KeySet {
+    /// The first key with a `kid` is the one used.
+    fn from_iter<I: IntoIterator<Item = Jwk>>(jwks: I) -> Self {
+        let mut keys = BTreeMap::new();
+        for Jwk { kid, x } in jwks {
+            keys.entry(kid.to_string()).or_insert(Some(x));
+        }
+        Self { keys }
+    }
+}
+
+impl From<JwkSet> for KeySet {
+    fn from(set: JwkSet) -> Self {
+        set.keys.into_iter().collect()
+    }
+}
+
+fn usable_key(jwk: Object<'_>) -> Option<PublicKey> {
+    let kind = ["kty", "crv", "alg"].map(|name| jwk.get_str(name));
+    let is_ed25519 = kind == [KEY_TYPE, CURVE, Algorithm::EdDsa.as_str()].map(Some);
+    unpadded(jwk.get_str("x")?)
+        .parse()
+        .ok()
+        .filter(|_| is_ed25519)
+}
+
+/// The members that make a JWK of any kind the key that it is (RFC 7638, 3.2).
+fn material(jwk: Object<'_>) -> [Option<&str>; 7] {
+    ["kty", "crv", "x", "y", "n", "e", "k"].map(|name| jwk.get_str(name).map(unpadded))
+}
+
+fn unpadded(base64: &str) -> &str {
+    base64.strip_suffix('=').unwrap_or(base64)
+}

@@ -1,0 +1,175 @@
+//! The claim table's wording. Every sentence that a record can hold is here.
+//!
+//! In a template, a word in braces is a hole: `{M}` takes an amount, `{N}` a number, `{node}` a
+//! node and `{tool}` a tool's name.
+
+use std::fmt::Display;
+
+use crate::pattern::{self, Pattern};
+use crate::{Count, GoalMode, Mmu, Mode, MuStatus, NodeId, NodeStatus, Verb, Verdict};
+
+const MODEL_COST: &str = "model cost {M} mmu";
+const MU_FINAL: &str = "µ {M} mmu";
+const MU_PENDING: &str = "µ pending";
+const MU_PROVISIONAL: &str = "≈ {M} mmu (pending)";
+const MU_NONE: &str = "µ not charged";
+const MU_NONE_OLDER: &str = "not charged";
+const NOT_CHECKED: &str = "not checked";
+const GOAL_IMPLICIT: &str = "implicit goal";
+const GOAL_SEALED: &str = "sealed contract";
+const NODE_PENDING: &str = "Canon node pending";
+const NODE_WRITTEN: &str = "Canon node {node}";
+const GOAL_VERDICT: &str = "{N} of {N} judged turns on goal, {N} of {N} turns judged";
+const PROTECTION_OFF: &str = "off";
+const STOPPED_TOOL: &str = "stopped {tool}";
+const MESSAGES: &str = "{N} messages from a person";
+const MESSAGES_UNCLASSIFIED: &str = "messages from a person: unclassified";
+const COMPACTIONS: &str = "{N} compactions";
+
+/// The texts of a line about an act or a group of acts.
+pub(crate) const ACT_TEMPLATES: &[&str] = &[
+    Verb::Flagged.as_str(),
+    Verb::Nudged.as_str(),
+    Verb::Stopped.as_str(),
+    STOPPED_TOOL,
+];
+
+string_enums! {
+    /// The key of a line that has no index, in the order of the lines.
+    Topic {
+        ModelCost = "cost.model",
+        Mu = "cost.mu",
+        GoalMode = "goal.mode",
+        GoalNode = "goal.node",
+        GoalVerdict = "goal.verdict",
+        ProtectionMode = "protection.mode",
+        Messages = "people.messages",
+        Compactions = "context.compactions",
+    }
+}
+
+impl Topic {
+    pub(crate) fn templates(self) -> &'static [&'static str] {
+        match self {
+            Self::ModelCost => &[MODEL_COST],
+            Self::Mu => &[MU_FINAL, MU_PENDING, MU_PROVISIONAL, MU_NONE, MU_NONE_OLDER],
+            Self::GoalMode => &[NOT_CHECKED, GOAL_IMPLICIT, GOAL_SEALED],
+            Self::GoalNode => &[NODE_PENDING, NODE_WRITTEN],
+            Self::GoalVerdict => &[GOAL_VERDICT],
+            Self::ProtectionMode => &[PROTECTION_OFF, NOT_CHECKED],
+            Self::Messages => &[MESSAGES, MESSAGES_UNCLASSIFIED],
+            Self::Compactions => &[COMPACTIONS],
+        }
+    }
+
+    /// How a line on this topic is worded today.
+    pub(crate) fn current(self, text: &str) -> &str {
+        match (self, text) {
+            (Self::Mu, MU_NONE_OLDER) => MU_NONE,
+            (Self::ProtectionMode, NOT_CHECKED) => PROTECTION_OFF,
+            _ => text,
+        }
+    }
+}
+
+/// Every text of the claim table, older ones too, with a word in braces for each value.
+pub fn templates() -> impl Iterator<Item = &'static str> {
+    let by_topic = Topic::ALL.iter().flat_map(|topic| topic.templates());
+    by_topic.chain(ACT_TEMPLATES).copied()
+}
+
+fn hole(word: &str) -> Option<&'static Pattern> {
+    match word {
+        "{M}" => Some(&pattern::MMU),
+        "{N}" => Some(&pattern::NUMBER),
+        "{node}" => Some(&pattern::NODE),
+        "{tool}" => Some(&pattern::TOOL),
+        _ => None,
+    }
+}
+
+pub(crate) fn fits(text: &str, template: &str) -> bool {
+    let mut words = text.split(' ');
+    let next_fits = |wanted| {
+        let word = words.next().unwrap_or_default();
+        hole(wanted).map_or(word == wanted, |pattern| (pattern.matches)(word))
+    };
+    let may_fit = template.starts_with('{') || text.bytes().next() == template.bytes().next();
+    may_fit && template.split(' ').all(next_fits) && words.next().is_none()
+}
+
+pub(crate) fn regex(template: &str) -> String {
+    let word = |word: &str| match hole(word) {
+        Some(pattern) => format!("({})", (pattern.regex)()),
+        None => word.replace('(', r"\(").replace(')', r"\)"),
+    };
+    template.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn fill(template: &str, values: &[&dyn Display]) -> String {
+    let mut values = values.iter();
+    let mut text = String::with_capacity(2 * template.len());
+    for word in template.split(' ') {
+        match hole(word).and_then(|_| values.next()) {
+            Some(value) => text.push_str(&value.to_string()),
+            None => text.push_str(word),
+        }
+        text.push(' ');
+    }
+    text.pop();
+    text
+}
+
+pub(crate) fn model_cost(amount: Mmu) -> String {
+    fill(MODEL_COST, &[&amount])
+}
+
+/// `amount` is the charge when billing is final, and the provisional amount while it is pending.
+pub(crate) fn mu(status: MuStatus, amount: Option<Mmu>) -> Option<String> {
+    Some(match (status, amount) {
+        (MuStatus::Final, charged) => fill(MU_FINAL, &[&charged?]),
+        (MuStatus::Pending, Some(provisional)) => fill(MU_PROVISIONAL, &[&provisional]),
+        (MuStatus::Pending, None) => MU_PENDING.into(),
+        (MuStatus::NotCharged, _) => MU_NONE.into(),
+    })
+}
+
+pub(crate) fn goal_mode(mode: GoalMode) -> String {
+    String::from(match mode {
+        GoalMode::Off => NOT_CHECKED,
+        GoalMode::Implicit => GOAL_IMPLICIT,
+        GoalMode::Sealed => GOAL_SEALED,
+    })
+}
+
+pub(crate) fn goal_node(status: Option<NodeStatus>, id: Option<&NodeId>) -> Option<String> {
+    Some(match status? {
+        NodeStatus::Pending => NODE_PENDING.into(),
+        NodeStatus::Written => fill(NODE_WRITTEN, &[id?]),
+    })
+}
+
+pub(crate) fn goal_verdict(mode: GoalMode, counts: [Option<Count>; 3]) -> Option<String> {
+    let [on_goal, judged, turns] = counts;
+    let values: [&dyn Display; 4] = [&on_goal?, &judged?, &judged?, &turns?];
+    (mode != GoalMode::Off).then(|| fill(GOAL_VERDICT, &values))
+}
+
+pub(crate) fn protection_mode(all_off: bool) -> Option<String> {
+    all_off.then(|| PROTECTION_OFF.into())
+}
+
+pub(crate) fn act(mode: Mode, verdict: Verdict, tool: Option<&str>) -> Option<String> {
+    Some(match (Verb::of(mode, verdict)?, tool) {
+        (Verb::Stopped, Some(tool)) => fill(STOPPED_TOOL, &[&tool]),
+        (verb, _) => verb.as_str().into(),
+    })
+}
+
+pub(crate) fn messages(count: Option<Count>) -> String {
+    count.map_or_else(|| MESSAGES_UNCLASSIFIED.into(), |n| fill(MESSAGES, &[&n]))
+}
+
+pub(crate) fn compactions(count: Count) -> String {
+    fill(COMPACTIONS, &[&count])
+}
