@@ -3,6 +3,7 @@
 mod commits;
 mod diff;
 mod error;
+mod history;
 mod id;
 mod objects;
 mod patch;
@@ -11,6 +12,7 @@ mod repository;
 
 pub use commits::Commit;
 pub use error::Error;
+pub use history::FileVersion;
 pub use id::ObjectId;
 pub use patch::{Patch, PatchId};
 pub use repository::Repository;

@@ -4,6 +4,7 @@
 use conduct_git::{ObjectId, Repository};
 use conduct_test_support::Repo;
 
+mod history;
 mod patches;
 mod reading;
 
