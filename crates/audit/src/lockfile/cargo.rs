@@ -1,0 +1,34 @@
+//! `Cargo.lock`.
+
+use serde::Deserialize;
+
+use super::{Error, Lockfile, Origin, from_toml, require_version};
+
+#[derive(Deserialize)]
+struct Document {
+    /// Written since version 3.
+    #[serde(default)]
+    version: u32,
+    package: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    name: String,
+    version: String,
+    source: Option<String>,
+}
+
+pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
+    let document: Document = from_toml(text)?;
+    require_version(document.version <= 4)?;
+    for entry in document.package {
+        let origin = match entry.source {
+            None => Origin::Folder,
+            Some(source) if source.starts_with("git+") => Origin::Commit,
+            Some(_) => Origin::Release,
+        };
+        lockfile.add(&entry.name, Some(&entry.version), origin);
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! pip's requirements files.
+
+use pep440_rs::VersionSpecifiers;
+
+use super::{Error, Lockfile, Origin};
+use crate::Ecosystem;
+
+/// Options that install nothing themselves.
+const SETTINGS: [&str; 15] = [
+    "-c",
+    "-f",
+    "-i",
+    "--constraint",
+    "--extra-index-url",
+    "--find-links",
+    "--index-url",
+    "--trusted-host",
+    "--no-binary",
+    "--no-index",
+    "--only-binary",
+    "--pre",
+    "--prefer-binary",
+    "--require-hashes",
+    "--use-feature",
+];
+
+pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
+    // pip splits lines as Python does, at a lone carriage return too.
+    let mut lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
+    while let Some((number, first)) = lines.next() {
+        let mut line = without_comment(first).to_owned();
+        while line.ends_with('\\') {
+            line.pop();
+            line.extend(lines.next().map(|(_, next)| without_comment(next)));
+        }
+        match entry(line.trim()).ok_or(Error::Line(number))? {
+            Entry::Nothing => {}
+            Entry::Package(name, version) => lockfile.add(name, version, Origin::Release),
+            Entry::Opaque => drop(lockfile.opaque_line.get_or_insert(number)),
+        }
+    }
+    Ok(())
+}
+
+/// The version that a list of specifiers pins with `==` or `===`.
+pub(super) fn pin(specifiers: &str) -> Option<&str> {
+    let exact = specifiers
+        .split(',')
+        .filter_map(|s| s.trim().strip_prefix("=="));
+    exact
+        .map(|version| version.trim_start_matches('=').trim())
+        .find(|version| !version.contains('*'))
+}
+
+enum Entry<'a> {
+    Nothing,
+    Package(&'a str, Option<&'a str>),
+    /// It installs something without saying what.
+    Opaque,
+}
+
+fn without_comment(line: &str) -> &str {
+    let mut before_marks = line.match_indices('#').map(|(at, _)| &line[..at]);
+    before_marks
+        .find(|before| before.is_empty() || before.ends_with(char::is_whitespace))
+        .unwrap_or(line)
+}
+
+fn entry(line: &str) -> Option<Entry<'_>> {
+    let editable = line.strip_prefix("--editable").or(line.strip_prefix("-e"));
+    let line = editable.map_or(line, |target| target.trim_start_matches([' ', '\t', '=']));
+    if line.is_empty() {
+        return Some(Entry::Nothing);
+    }
+    if line.starts_with('-') {
+        let is_harmless = SETTINGS.iter().any(|o| line.starts_with(o));
+        let includes = line.contains(" -r") || line.contains(" --requirement");
+        return Some(if is_harmless && !includes {
+            Entry::Nothing
+        } else {
+            Entry::Opaque
+        });
+    }
+    let (name, rest) = split_name(line);
+    let is_archive = [".whl", ".tar.gz", ".zip"]
+        .iter()
+        .any(|e| name.ends_with(e));
+    if name.starts_with('.') || is_archive || rest.starts_with(['/', '\\', ':', '+', '$']) {
+        return Some(location(line));
+    }
+    let rest = match rest.trim_start().strip_prefix('[') {
+        Some(extras) => extras.split_once(']')?.1,
+        None => rest,
+    };
+    if !Ecosystem::PyPi.allows(name) {
+        return None;
+    }
+    if rest.trim_start().starts_with('@') {
+        return Some(Entry::Package(name, None));
+    }
+    // A marker or options such as `--hash` may follow.
+    let specifiers = rest.split(';').next()?.split("--").next()?;
+    let specifiers = specifiers
+        .trim()
+        .trim_matches(['(', ')'])
+        .trim_end_matches(',');
+    if specifiers.contains("${") {
+        return Some(Entry::Package(name, None));
+    }
+    let is_valid = specifiers.contains("===") || specifiers.parse::<VersionSpecifiers>().is_ok();
+    is_valid.then(|| Entry::Package(name, pin(specifiers)))
+}
+
+/// A path or URL in place of a name.
+fn location(line: &str) -> Entry<'_> {
+    let is_remote = line.contains('$') || (line.contains("://") && !line.starts_with("file:"));
+    match line.split_once("egg=") {
+        Some((_, egg)) => Entry::Package(split_name(egg).0, None),
+        None if is_remote || line.starts_with("git+") => Entry::Opaque,
+        None if Origin::of_path(line) == Origin::Release => Entry::Opaque,
+        None => Entry::Nothing,
+    }
+}
+
+fn split_name(text: &str) -> (&str, &str) {
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.'));
+    text.split_at(end.unwrap_or(text.len()))
+}

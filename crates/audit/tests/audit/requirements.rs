@@ -1,0 +1,65 @@
+use conduct_audit::lockfile::{Error, Format};
+
+use crate::listing;
+
+#[test]
+fn only_an_exact_specifier_pins() {
+    for (line, expected) in [
+        ("a==1.0", "a@1.0"),
+        ("  A.b [x,y] == 1.0 ; python_version < '3' # why", "A.b@1.0"),
+        ("a (==1.0)", "a@1.0"),
+        ("a===1.0-odd", "a@1.0-odd"),
+        ("a>=0.5,==1.0", "a@1.0"),
+        (
+            "a==1.0 \\\n  --hash=sha256:00 \\\n  --hash=sha256:11",
+            "a@1.0",
+        ),
+        ("a\\\n==1.0", "a@1.0"),
+        ("# a comment \\\na==1.0", "a@1.0"),
+        ("# a comment\ra==1.0", "a@1.0"),
+        ("a", "a"),
+        ("a>=1.0; sys_platform=='linux'", "a"),
+        ("a~=1.0", "a"),
+        ("a==1.*", "a"),
+        ("a==${VERSION}", "a"),
+        ("a@https://host.example/a-1.0.zip", "a"),
+        ("-e git+https://git.example/a@v1#egg=a&subdirectory=b", "a"),
+    ] {
+        let lockfile = Format::Requirements.parse(line).expect(line);
+        assert_eq!(listing(&lockfile), [expected], "{line}");
+        assert_eq!(lockfile.opaque_line, None, "{line}");
+    }
+}
+
+#[test]
+fn a_line_that_installs_without_naming_is_reported() {
+    for (line, opaque) in [
+        ("-r base.txt", true),
+        ("--requirement=base.txt", true),
+        ("--pre -r base.txt", true),
+        ("git+https://git.example/b", true),
+        ("https://host.example/b-1.0.tar.gz", true),
+        ("b-1.0-py3-none-any.whl", true),
+        ("./vendor/b-1.0.tar.gz", true),
+        ("${EXTRA}", true),
+        ("-e .", false),
+        ("./packages/b", false),
+        ("-c constraints.txt", false),
+        ("--index-url https://registry.example/simple", false),
+    ] {
+        let lockfile = Format::Requirements.parse(&format!("a==1\n{line}\n"));
+        let lockfile = lockfile.expect(line);
+        assert_eq!(lockfile.opaque_line, opaque.then_some(2), "{line}");
+        assert_eq!(listing(&lockfile), ["a@1"], "{line}");
+    }
+}
+
+#[test]
+fn a_line_that_pip_would_refuse_is_an_error() {
+    for line in ["a=1.0", "a 1.0", "a[x==1.0", "==1.0"] {
+        let error = Format::Requirements
+            .parse(&format!("\n{line}"))
+            .unwrap_err();
+        assert_eq!(error, Error::Line(2), "{line}");
+    }
+}
