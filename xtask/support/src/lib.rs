@@ -3,6 +3,7 @@
 
 pub mod agent_logs;
 pub mod bench;
+pub mod loopback;
 mod repo;
 mod sandbox;
 
