@@ -131,6 +131,20 @@ impl Tape<'_> {
         })
     }
 
+    /// The name nodes of the object at `index`, in canonical order.
+    #[inline]
+    pub fn sorted_names(&self, index: usize) -> impl Iterator<Item = usize> {
+        let node = self.nodes[index];
+        let (listed, in_place) = if node.kind() == Kind::UnorderedObject {
+            let count = self.member_order[node.head()] as usize;
+            (&self.member_order[node.head() + 1..][..count], None)
+        } else {
+            (&[][..], Some(self.names(index)))
+        };
+        let listed = listed.iter().map(|&name| name as usize);
+        listed.chain(in_place.into_iter().flatten())
+    }
+
     /// The contents of a string node.
     #[inline]
     pub fn string(&self, node: Node) -> &str {

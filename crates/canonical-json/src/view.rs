@@ -164,6 +164,13 @@ impl<'d> Object<'d> {
         tape.names(index).map(member)
     }
 
+    /// The names, in canonical order.
+    pub fn sorted_names(self) -> impl Iterator<Item = &'d str> {
+        let Value { tape, index } = self.0;
+        let names = tape.sorted_names(index);
+        names.map(|name| tape.string(tape.nodes[name]))
+    }
+
     /// The member called `name`. This looks at each member in turn.
     #[inline]
     pub fn get(self, name: &str) -> Option<Value<'d>> {

@@ -60,13 +60,6 @@ pub(crate) fn members(
             value(tape, name + 1, out);
         }
     };
-    let node = tape.nodes[index];
-    if node.kind() == Kind::UnorderedObject {
-        let count = tape.member_order[node.head()] as usize;
-        let names = &tape.member_order[node.head() + 1..][..count];
-        names.iter().map(|&name| name as usize).for_each(member);
-    } else {
-        tape.names(index).for_each(member);
-    }
+    tape.sorted_names(index).for_each(member);
     out.push('}');
 }

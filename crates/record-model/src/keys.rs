@@ -63,8 +63,12 @@ impl KeySet {
     /// Reads a JWK set. Keys of other kinds may sit beside ours; entries without a `kid` are left
     /// out.
     pub fn parse(text: &str) -> Result<Self, KeySetError> {
-        let document = Document::parse_exact(text, MAX_DEPTH)?;
-        let entries = document.root().get("keys").and_then(Value::as_array);
+        Self::read(Document::parse_exact(text, MAX_DEPTH)?.root())
+    }
+
+    /// As [`KeySet::parse`], for text that is parsed already.
+    pub fn read(jwks: Value<'_>) -> Result<Self, KeySetError> {
+        let entries = jwks.get("keys").and_then(Value::as_array);
         let mut first_entries = BTreeMap::new();
         for jwk in entries
             .ok_or(KeySetError::NoKeysArray)?
@@ -119,9 +123,9 @@ fn usable_key(jwk: Object<'_>) -> Option<PublicKey> {
         .filter(|_| is_ed25519)
 }
 
-/// The members that make a JWK of any kind the key that it is (RFC 7638, 3.2).
-fn material(jwk: Object<'_>) -> [Option<&str>; 7] {
-    ["kty", "crv", "x", "y", "n", "e", "k"].map(|name| jwk.get_str(name).map(unpadded))
+/// The numbers that make up a key of any kind (RFC 7518, 6).
+fn material(jwk: Object<'_>) -> [Option<&str>; 5] {
+    ["x", "y", "n", "e", "k"].map(|name| jwk.get_str(name).map(unpadded))
 }
 
 fn unpadded(base64: &str) -> &str {

@@ -1,1 +1,26 @@
-//! Verify signed conduct records offline.
+#![doc = include_str!("../README.md")]
+
+mod chains;
+mod extension;
+mod findings;
+mod flags;
+mod keys;
+mod limits;
+mod links;
+mod lists;
+mod report;
+mod result;
+mod statement;
+mod verified;
+mod verifier;
+mod warnings;
+
+pub use conduct_record_model as model;
+pub use conduct_record_model::KeySet;
+pub use findings::{Failure, Flagged, ListChecked, Subject, Warned};
+pub use limits::{Error, Limits};
+pub use lists::ListsCheck;
+pub use report::{Entry, Report};
+pub use result::VerificationResult;
+pub use verified::{Verified, VerifiedStatement};
+pub use verifier::{Expected, Verifier};
