@@ -66,13 +66,18 @@ impl Cost {
     }
 }
 
-fn cost_is_consistent(cost: Object<'_>) -> Result<(), ShapeError> {
-    let cost = Cost::decode(cost.as_value())?;
+pub(crate) fn charged_when_final(cost: Object<'_>) -> Result<(), ShapeError> {
+    let is_final = cost.get_str("mu_status") == Some(MuStatus::Final.as_str());
     ensure(
-        cost.mu_charged_mmu.is_some() == (cost.mu_status == MuStatus::Final),
+        cost.get_str("mu_charged_mmu").is_some() == is_final,
         "mu_charged_mmu",
         "there is a charge exactly when billing is final",
-    )?;
+    )
+}
+
+fn cost_is_consistent(cost: Object<'_>) -> Result<(), ShapeError> {
+    charged_when_final(cost)?;
+    let cost = Cost::decode(cost.as_value())?;
     let rate = cost.mu_rate_bps;
     let due = rate.and_then(|rate| Cost::provisional(cost.model_cost_mmu, rate));
     let given = cost.mu_provisional_mmu.flatten();

@@ -101,14 +101,14 @@ impl CitationFold {
         self.bound = self.bound.saturating_add(citation.is_bound().into());
         self.hashed = (self.hashed).saturating_add(citation.card_hash.is_some().into());
         self.tail.push_back(citation);
-        self.shorten_tail(MAX_TAIL);
-    }
-
-    /// Keeps at most this many citations in the tail.
-    pub fn shorten_tail(&mut self, length: usize) {
-        for citation in self.tail.drain(..self.tail.len().saturating_sub(length)) {
+        for citation in self.tail.drain(..self.tail.len().saturating_sub(MAX_TAIL)) {
             self.before_tail = self.before_tail.with(&citation);
         }
+    }
+
+    /// How many citations there are.
+    pub fn count(&self) -> u64 {
+        self.count.get()
     }
 
     /// The summary of the citations so far.
@@ -145,6 +145,23 @@ impl Default for ActFold {
 }
 
 impl ActFold {
+    /// Takes up the list where a summary left it, unless folded tools have lost their counters.
+    pub fn resume(summary: ProtectionSummary) -> Option<Self> {
+        let rows = summary.by.into_iter();
+        let counts = rows.map(|row| ((row.mode, row.verdict, row.tool_name), row.count));
+        (summary.tools_folded == Count::ZERO).then(|| Self {
+            fold: summary.acts_digest.into(),
+            total: summary.acts_total,
+            withheld: summary.tool_names_withheld,
+            counts: counts.collect(),
+        })
+    }
+
+    /// How many acts there are.
+    pub fn count(&self) -> u64 {
+        self.total.get()
+    }
+
     /// Adds the next act.
     pub fn push(&mut self, mut act: ActTuple) {
         act.decision_id = None;

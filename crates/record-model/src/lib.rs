@@ -49,7 +49,7 @@ pub use keys::{Jwk, JwkSet, KeySet, KeySetError};
 pub use loose::{ContextNode, ContextReceipt, ContextStatus, NodeRole};
 pub use number::{Count, Mmu};
 pub use pull_request::{Commit, LineageCost, PrCost, PrRecord, Span};
-pub use shape::Shaped;
+pub use shape::{Shaped, as_object, required};
 pub use statement::{Algorithm, Bundle, ListsPage, SIGNATURE, Statement, StatementType};
 pub use text::{
     CommitId, Commitment, CommitmentSignature, DecisionId, FreeText, Id, NodeId, ToolName, Word,

@@ -220,7 +220,7 @@ macro_rules! object {
 macro_rules! statement {
     (
         $(#[doc = $doc:literal])*
-        $name:ident {
+        $name:ident $(where $rule:path)? {
             $(fixed { $($fixed:tt)* })?
             required { $($required:tt)* }
             $(optional { $($optional:tt)* })?
@@ -229,7 +229,7 @@ macro_rules! statement {
     ) => {
         object! {
             $(#[doc = $doc])*
-            $name {
+            $name $(where $rule)? {
                 fixed {
                     "typ" = $crate::StatementType::$name.as_str(),
                     $($($fixed)*)?

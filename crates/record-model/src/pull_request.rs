@@ -1,7 +1,10 @@
 //! The PR record, which ties conduct records to a pull request.
 
-use crate::shape::{Member, Presence, Shape, Table};
-use crate::{CommitId, Count, Digest, Id, Mmu, MuStatus, Shaped, SpanTime, Time};
+use conduct_canonical_json::{Object, Value};
+
+use crate::blocks::charged_when_final;
+use crate::shape::{Member, Presence, Shape, Table, ensure};
+use crate::{CommitId, Count, Digest, Id, Mmu, MuStatus, ShapeError, Shaped, SpanTime, Time};
 
 /// Early records count their commits instead of listing them.
 const COMMITS_AS_READ: &Shape = &Shape::Either(&[
@@ -19,7 +22,7 @@ const COMMITS_AS_READ: &Shape = &Shape::Either(&[
 
 statement! {
     /// Which conversations are behind a pull request, and which of its commits came from them.
-    PrRecord {
+    PrRecord where is_consistent {
         fixed { "unit_kind" = "pull_request", }
         required {
             /// The `built_at` of the newest conduct record named here.
@@ -46,6 +49,22 @@ statement! {
     }
 }
 
+fn is_consistent(record: Object<'_>) -> Result<(), ShapeError> {
+    let head = record.get_str("head_sha");
+    let listed = record.get("commits").and_then(Value::as_array);
+    let last = listed.map(|commits| commits.last()?.get("sha")?.as_str());
+    ensure(
+        last.is_none_or(|last| last == head),
+        "head_sha",
+        "the commits end at the head",
+    )?;
+    ensure(
+        record.get_str("issued_at") == record.get_str("built_at"),
+        "issued_at",
+        "a PR record is issued when it is built",
+    )
+}
+
 object! {
     /// One commit of a pull request.
     Commit {
@@ -60,7 +79,7 @@ object! {
 
 object! {
     /// A pull request's share of its conversations' cost.
-    PrCost {
+    PrCost where charged_when_final {
         required {
             /// The share of each conversation.
             lineages: Vec<LineageCost>,
@@ -78,7 +97,7 @@ object! {
 
 object! {
     /// A pull request's share of one conversation's cost.
-    LineageCost {
+    LineageCost where charged_when_final {
         required {
             /// How many of the pull request's commits came from the conversation.
             commits: Count,

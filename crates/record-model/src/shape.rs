@@ -129,6 +129,7 @@ pub fn fixed(
     Err(Problem::MustBeOneOf(allowed).under(name))
 }
 
+/// The object that a value must be.
 pub fn as_object(value: Value<'_>) -> Result<Object<'_>, Problem> {
     value.as_object().ok_or(Problem::MustBe("an object"))
 }
