@@ -1,1 +1,27 @@
-//! Build and sign conduct records.
+#![doc = include_str!("../README.md")]
+
+mod bundle;
+mod conduct;
+mod keys;
+mod lists;
+mod pages;
+mod pull_request;
+mod signed;
+mod signer;
+
+pub use bundle::{BundleError, bundle};
+pub use conduct::{BuildError, Facts, Previous};
+/// The types that facts are made of.
+pub use conduct_record_model as model;
+/// What a key gives a [`Signer`].
+pub use ed25519_dalek::Signature as Ed25519Signature;
+pub use keys::{
+    ActivateError, KeyEntry, KeyState, KeyStates, MergeError, Merged, ParseKeyError, PrivateKey,
+    PublicKey, UnknownKey, merge_key_set,
+};
+pub use lists::Lists;
+pub use pages::{Pages, PagesError};
+pub use pull_request::PrRecordError;
+pub use signature;
+pub use signed::{ReadError, Signed};
+pub use signer::{SignError, Signer};

@@ -1,0 +1,13 @@
+//! Keys, their states, and the key sets that publish them.
+
+mod import;
+mod merge;
+mod private;
+mod public;
+mod states;
+
+pub use import::ParseKeyError;
+pub use merge::{MergeError, Merged, merge_key_set};
+pub use private::PrivateKey;
+pub use public::PublicKey;
+pub use states::{ActivateError, KeyEntry, KeyState, KeyStates, UnknownKey};
