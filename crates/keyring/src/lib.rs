@@ -1,1 +1,9 @@
-//! Signing keys for conduct records, kept in files.
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod folder;
+mod index;
+mod keyring;
+
+pub use error::Error;
+pub use keyring::{Change, Keyring};

@@ -6,6 +6,7 @@ use std::process::Command;
 use conduct_test_support::{Outcome, Sandbox, run};
 
 mod completions;
+mod key;
 
 /// The binary, ready to run in `sandbox`.
 fn command(sandbox: &Sandbox) -> Command {
