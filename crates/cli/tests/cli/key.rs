@@ -6,7 +6,7 @@ use conduct_signer::{PrivateKey, PublicKey};
 use conduct_test_support::{Sandbox, run};
 use serde_json::{Value, json};
 
-use crate::{command, conduct};
+use crate::{command, conduct, manual};
 
 /// The example key of RFC 8037, as `openssl pkey` writes it.
 pub const PEM: &str = "-----BEGIN PRIVATE KEY-----
@@ -171,4 +171,19 @@ fn a_kill_in_mid_rotation_loses_no_key() {
     let held = kids(&PublicKey::jwks(&held.collect::<Vec<_>>()));
     assert_eq!(held, kids(&key(&sandbox, &["jwks"])));
     assert!(announced.iter().all(|kid| held.contains(kid)));
+}
+
+#[test]
+#[ignore = "needs OpenSSL"]
+fn the_manual_runs() {
+    let sandbox = Sandbox::new();
+    let script = manual::blocks("docs/keys.md", "sh").concat();
+    run(&mut manual::shell(&sandbox, &script)).exits(0);
+
+    let keys = listed(&sandbox);
+    let states: Vec<_> = keys.iter().map(|key| &key["state"]).collect();
+    assert_eq!(states, ["retired", "compromised", "retired", "active"]);
+    let published = kids(&fs::read_to_string(sandbox.path(".mnemom/jwks.json")).unwrap());
+    assert_eq!(published.len(), 4, "three of ours, and the one for CI");
+    assert!(published.iter().all(|kid| keys[1]["kid"] != *kid));
 }
