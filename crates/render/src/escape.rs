@@ -24,6 +24,11 @@ pub fn message(text: &str) -> impl Display {
     fmt::from_fn(move |f| write_capped(f, text, MESSAGE_CHARS, is_unprintable))
 }
 
+/// Part of a JSON string, with the same characters spelled out and nothing cut.
+pub fn json_fragment(text: &str) -> impl Display {
+    fmt::from_fn(move |f| write_capped(f, text, usize::MAX, is_unprintable))
+}
+
 /// One value for Markdown, in a table cell too.
 ///
 /// It is a code span, since GitHub turns `@name`, `#1` and bare URLs into links anywhere else,

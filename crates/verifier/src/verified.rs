@@ -3,7 +3,7 @@
 use conduct_record_model::json::Object;
 use conduct_record_model::{Digest, ShapeError, Shaped, Statement, StatementType};
 
-use crate::{Report, links};
+use crate::{Report, links, statement};
 
 /// An input that is valid as a whole.
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +72,11 @@ impl<'r> VerifiedStatement<'r> {
     /// All of it, as received. `json().as_value()` displays as canonical JSON.
     pub fn json(self) -> Object<'r> {
         self.json
+    }
+
+    /// The build before it, which may be missing from the input.
+    pub fn predecessor(self) -> Option<Digest> {
+        Digest::decode(statement::predecessor(self.json)?).ok()
     }
 
     /// The conduct records that it names, which may be missing from the input.

@@ -1,0 +1,57 @@
+//! The few things that text and Markdown lay out differently.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::escape;
+
+/// Where output is going.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// A terminal or a plain file.
+    Text,
+    /// GitHub's Markdown.
+    Markdown,
+}
+
+impl Style {
+    /// A value from outside, escaped and capped.
+    pub fn value(self, text: &str) -> impl Display {
+        fmt::from_fn(move |f| match self {
+            Self::Text => escape::terminal(text).fmt(f),
+            Self::Markdown => escape::markdown(text).fmt(f),
+        })
+    }
+
+    /// Up to `most` values from outside, and how many more there are.
+    pub(crate) fn values<T: Display>(self, most: usize, values: impl Iterator<Item = T>) -> String {
+        let mut values = values.fuse();
+        let shown = values.by_ref().take(most);
+        let shown: Vec<_> = shown.map(|value| self.value(&value.to_string()).to_string()).collect();
+        match values.count() {
+            0 => shown.join(", "),
+            more => format!("{} and {more} more", shown.join(", ")),
+        }
+    }
+
+    pub(crate) fn heading(self, f: &mut Formatter<'_>, text: impl Display) -> fmt::Result {
+        match self {
+            Self::Text => writeln!(f, "\n{text}"),
+            Self::Markdown => writeln!(f, "\n### {text}\n"),
+        }
+    }
+
+    pub(crate) fn row(self, f: &mut Formatter<'_>, label: &str, text: impl Display) -> fmt::Result {
+        match self {
+            Self::Text => writeln!(f, "  {label:<12}{text}"),
+            Self::Markdown => writeln!(f, "- **{label}:** {text}"),
+        }
+    }
+
+    /// One of several items under a row.
+    pub(crate) fn item(self, f: &mut Formatter<'_>, text: impl Display) -> fmt::Result {
+        match self {
+            Self::Text => writeln!(f, "  {:<12}{text}", ""),
+            Self::Markdown => writeln!(f, "  - {text}"),
+        }
+    }
+}
