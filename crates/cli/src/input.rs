@@ -27,22 +27,32 @@ pub fn name(path: &Path) -> Cow<'_, str> {
 
 /// The text of a file or of standard input.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
-    let text = if is_stdin(path) {
-        read_all(io::stdin().lock(), 0, max_bytes)
-    } else {
-        read_file(path, max_bytes)
-    };
-    text.with_context(|| format!("cannot read {}", name(path)))
+    with_text(path, max_bytes, |text| Ok(text.into()))
 }
 
-fn read_file(path: &Path, max_bytes: u64) -> Result<String> {
+/// Hands the text of a file or of standard input to `work`, without copying it.
+pub fn with_text<T>(
+    path: &Path,
+    max_bytes: u64,
+    work: impl FnOnce(&str) -> Result<T>,
+) -> Result<T> {
+    let cannot_read = || format!("cannot read {}", name(path));
+    let bytes = read_bytes(path, max_bytes).with_context(cannot_read)?;
+    work(&decode(&bytes).with_context(cannot_read)?)
+}
+
+/// The bytes of a file or of standard input.
+pub fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    if is_stdin(path) {
+        return read_all(io::stdin().lock(), 0, max_bytes);
+    }
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     read_all(file, size, max_bytes)
 }
 
-/// The text of `source`, which says that it holds `size` bytes (0 if it cannot tell).
-pub fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<String> {
+/// The bytes of `source`, which says that it holds `size` of them (0 if it cannot tell).
+pub fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<Vec<u8>> {
     let too_large = || format!("it is larger than the limit of {max_bytes} bytes");
     ensure!(size <= max_bytes, too_large());
     let mut bytes = Vec::with_capacity(usize::try_from(size)?);
@@ -50,14 +60,18 @@ pub fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<String> 
         .take(max_bytes.saturating_add(1))
         .read_to_end(&mut bytes)?;
     ensure!(read as u64 <= max_bytes, too_large());
+    Ok(bytes)
+}
 
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+/// Bytes as text: UTF-8, or whatever a byte order mark says.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         let before = text.split(char::REPLACEMENT_CHARACTER).next();
         let line = before.unwrap_or_default().split('\n').count();
         bail!("line {line} is not valid {}", encoding.name());
     }
-    Ok(text.into_owned())
+    Ok(text)
 }
 
 /// The files under `dir` with this extension, sorted.

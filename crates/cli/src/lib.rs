@@ -11,6 +11,7 @@ mod ledger;
 mod output;
 mod progress;
 mod status;
+mod trust;
 
 use std::process::ExitCode;
 

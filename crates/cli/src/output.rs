@@ -5,6 +5,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anyhow::{Context, Result};
 use conduct_render::escape;
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 /// Writes a result. A reader that has gone away is no error, so the exit status still tells the
 /// answer.
@@ -22,11 +24,30 @@ pub fn print(text: impl Display) -> Result<()> {
 }
 
 /// Prints a result as one line of JSON.
-pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    write(|out| {
-        serde_json::to_writer(&mut *out, value)?;
-        writeln!(out)
-    })
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    write(|out| write_json(out, value))
+}
+
+/// Writes one line of JSON whose strings cannot steer a terminal.
+pub fn write_json(mut out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut Serializer::with_formatter(&mut out, Escaping))?;
+    writeln!(out)
+}
+
+struct Escaping;
+
+impl Formatter for Escaping {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte < 0x7f) {
+            out.write_all(text.as_bytes())
+        } else {
+            write!(out, "{}", escape::json_fragment(text))
+        }
+    }
 }
 
 /// Prints a one-line note, escaped.

@@ -19,18 +19,36 @@ pub(crate) fn member<T: Shaped>(statement: VerifiedStatement<'_>, name: &str) ->
     T::decode(statement.json().get(name)?).ok()
 }
 
-pub(crate) fn write(f: &mut Formatter<'_>, record: VerifiedStatement<'_>, style: Style) -> fmt::Result {
-    let mut row = |label, text: Option<String>| style.row(f, label, text.as_deref().unwrap_or(UNREADABLE));
+pub(crate) fn write(
+    f: &mut Formatter<'_>,
+    record: VerifiedStatement<'_>,
+    style: Style,
+) -> fmt::Result {
+    let mut row =
+        |label, text: Option<String>| style.row(f, label, text.as_deref().unwrap_or(UNREADABLE));
     let built_at = record.json().get_str("built_at");
     row("Built", built_at.map(|time| style.value(time).to_string()))?;
     let cost = member(record, "cost");
-    row("Cost", cost.map(|c: Cost| costs(c.model_cost_mmu, c.row_count, c.mu_status, c.mu_charged_mmu)))?;
-    row("Goal", member(record, "goal").map(|found| goal(&found, style)))?;
-    row("People", member(record, "people").map(|found| people(&found)))?;
+    row(
+        "Cost",
+        cost.map(|c: Cost| costs(c.model_cost_mmu, c.row_count, c.mu_status, c.mu_charged_mmu)),
+    )?;
+    row(
+        "Goal",
+        member(record, "goal").map(|found| goal(&found, style)),
+    )?;
+    row(
+        "People",
+        member(record, "people").map(|found| people(&found)),
+    )?;
 
     let groups = groups(record);
     row("Guardrails", groups.as_deref().map(decisions))?;
-    for (label, verb) in [("Stopped", Verb::Stopped), ("Nudged", Verb::Nudged), ("Flagged", Verb::Flagged)] {
+    for (label, verb) in [
+        ("Stopped", Verb::Stopped),
+        ("Nudged", Verb::Nudged),
+        ("Flagged", Verb::Flagged),
+    ] {
         if let Some(tools) = tools(groups.as_deref().unwrap_or_default(), verb, style) {
             row(label, Some(tools))?;
         }
@@ -48,7 +66,11 @@ pub(crate) fn costs(model: Mmu, calls: Count, status: MuStatus, charged: Option<
         (MuStatus::NotCharged, _) => String::new(),
         _ => ", with a charge still to come".into(),
     };
-    format!("{} for {}{charge}", dollars(model), counted(calls.get(), "model call"))
+    format!(
+        "{} for {}{charge}",
+        dollars(model),
+        counted(calls.get(), "model call")
+    )
 }
 
 fn goal(goal: &Goal, style: Style) -> String {
@@ -56,7 +78,9 @@ fn goal(goal: &Goal, style: Style) -> String {
         (GoalMode::Off, _) => return "not checked".into(),
         (GoalMode::Implicit, _) => "implicit".into(),
         (GoalMode::Sealed, None) => "sealed contract".into(),
-        (GoalMode::Sealed, Some(hash)) => format!("sealed contract {}", style.value(&hash.to_string())),
+        (GoalMode::Sealed, Some(hash)) => {
+            format!("sealed contract {}", style.value(&hash.to_string()))
+        }
     };
     match (goal.on_goal, goal.judged, goal.turns) {
         (Some(on_goal), Some(judged), Some(turns)) => {
@@ -69,7 +93,10 @@ fn goal(goal: &Goal, style: Style) -> String {
 fn people(people: &People) -> String {
     let compactions = counted(people.compactions.get(), "compaction");
     match people.messages_from_person {
-        Some(count) => format!("{} from a person, {compactions}", counted(count.get(), "message")),
+        Some(count) => format!(
+            "{} from a person, {compactions}",
+            counted(count.get(), "message")
+        ),
         None => format!("messages not classified, {compactions}"),
     }
 }
@@ -90,7 +117,9 @@ fn groups(record: VerifiedStatement<'_>) -> Option<Vec<ActGroup>> {
 
 fn decisions(groups: &[ActGroup]) -> String {
     let made = groups.iter().filter(|group| group.mode != Mode::Off);
-    let passed = made.clone().all(|group| Verb::of(group.mode, group.verdict).is_none());
+    let passed = made
+        .clone()
+        .all(|group| Verb::of(group.mode, group.verdict).is_none());
     match made.map(|group| group.count.get()).sum() {
         0 => "off".into(),
         count if passed => format!("{}, nothing stopped or flagged", counted(count, "decision")),
@@ -101,14 +130,23 @@ fn decisions(groups: &[ActGroup]) -> String {
 /// How often `verb` came about and for which tools, the most frequent first.
 fn tools(groups: &[ActGroup], verb: Verb, style: Style) -> Option<String> {
     let mut counts: BTreeMap<_, u64> = BTreeMap::new();
-    for group in groups.iter().filter(|group| Verb::of(group.mode, group.verdict) == Some(verb)) {
+    for group in groups
+        .iter()
+        .filter(|group| Verb::of(group.mode, group.verdict) == Some(verb))
+    {
         *counts.entry(group.tool_name.as_ref()).or_default() += group.count.get();
     }
     let total = counts.values().copied().reduce(|a, b| a + b)?;
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let named = counts.into_iter().map(|(tool, count)| {
-        format!("{} ×{count}", tool.map_or("(no tool named)", |tool| tool.as_str()))
+        format!(
+            "{} ×{count}",
+            tool.map_or("(no tool named)", |tool| tool.as_str())
+        )
     });
-    Some(format!("{total}: {}", style.values(MOST_TOOLS_NAMED, named)))
+    Some(format!(
+        "{total}: {}",
+        style.values(MOST_TOOLS_NAMED, named)
+    ))
 }

@@ -17,18 +17,40 @@ const ASK_FOR_THE_ORIGINAL: &str = "Get the original file from whoever made it."
 pub fn problems(report: &Report<'_>, keys: &KeySet, style: Style) -> impl Display {
     fmt::from_fn(move |f| {
         let reasons = report.reasons();
-        list(f, style, reasons.map(|failure| move || (failure.to_string(), reason(failure, report, keys, style))))?;
+        list(
+            f,
+            style,
+            reasons
+                .map(|failure| move || (failure.to_string(), reason(failure, report, keys, style))),
+        )?;
 
         let parts = report.lists_checked().into_iter().flatten();
         let mismatches = parts.filter_map(|part| Some((part, part.mismatch?)));
-        list(f, style, mismatches.map(|(part, found)| move || {
-            let record = style.value(&part.statement_digest);
-            let words = format!("For the record {record}: {}", mismatch(found));
-            (format!("lists, {}: {found}", part.part), words)
-        }))?;
+        list(
+            f,
+            style,
+            mismatches.map(|(part, found)| {
+                move || {
+                    let record = style.value(&part.statement_digest);
+                    let words = format!("For the record {record}: {}", mismatch(found));
+                    (format!("lists, {}: {found}", part.part), words)
+                }
+            }),
+        )?;
 
         let warnings = report.warnings();
-        list(f, style, warnings.map(|warned| move || (format!("warning: {}", warned.warning), warning(warned, style))))
+        list(
+            f,
+            style,
+            warnings.map(|warned| {
+                move || {
+                    (
+                        format!("warning: {}", warned.warning),
+                        warning(warned, style),
+                    )
+                }
+            }),
+        )
     })
 }
 
@@ -53,9 +75,14 @@ fn list(
 }
 
 fn reason(failure: Failure, report: &Report<'_>, keys: &KeySet, style: Style) -> String {
-    let entry = failure.index.and_then(|index| report.statements().nth(index));
+    let entry = failure
+        .index
+        .and_then(|index| report.statements().nth(index));
     let kid = style.value(entry.and_then(Entry::signing_key_id).unwrap_or_default());
-    let place = report.ambiguous_at().map(|position| format!(" at {position}")).unwrap_or_default();
+    let place = report
+        .ambiguous_at()
+        .map(|position| format!(" at {position}"))
+        .unwrap_or_default();
     match failure.reason {
         Reason::KeyNotFound => {
             let held = match keys.iter().len() {
@@ -77,7 +104,9 @@ fn reason(failure: Failure, report: &Report<'_>, keys: &KeySet, style: Style) ->
              after signing, or the key set has another key under that id. {ASK_FOR_THE_ORIGINAL}"
         ),
         Reason::SummaryInconsistent => {
-            let detail = entry.and_then(Entry::inconsistency).map(ToString::to_string);
+            let detail = entry
+                .and_then(Entry::inconsistency)
+                .map(ToString::to_string);
             let detail = detail.unwrap_or_default();
             format!("It was signed, but does not hold together: {detail}. Tell whoever made it.")
         }
@@ -106,29 +135,94 @@ fn without_detail(reason: Reason) -> (&'static str, &'static str) {
     const TELL_THE_MAKER: &str = "Tell whoever made it.";
     const CHECK_EXPECTED: &str = "Check what you expected, and that this is the file you meant.";
     match reason {
-        Reason::NotAnObject => ("This entry of the bundle is not a JSON object.", ASK_FOR_THE_ORIGINAL),
-        Reason::UnsupportedExpectedTyp => ("The type you expected is not a statement type.", "Check its spelling."),
-        Reason::UnknownTyp => ("Its `typ` is not one of the six statement types, so it is no record or one of a newer format.", CHECK_THE_FILE),
+        Reason::NotAnObject => (
+            "This entry of the bundle is not a JSON object.",
+            ASK_FOR_THE_ORIGINAL,
+        ),
+        Reason::UnsupportedExpectedTyp => (
+            "The type you expected is not a statement type.",
+            "Check its spelling.",
+        ),
+        Reason::UnknownTyp => (
+            "Its `typ` is not one of the six statement types, so it is no record or one of a newer format.",
+            CHECK_THE_FILE,
+        ),
         Reason::TypMismatch => ("It is not of the type you expected.", CHECK_EXPECTED),
-        Reason::UnsupportedAlg => ("Its `alg` is not EdDSA, the only algorithm of this format.", ASK_FOR_THE_ORIGINAL),
-        Reason::SigningKeyIdMissing => ("It does not say which key signed it.", ASK_FOR_THE_ORIGINAL),
-        Reason::SignatureMissing => ("It has no signature.", "Get the signed statement from whoever made it."),
-        Reason::SignatureMalformed => ("Its signature is not 86 characters of unpadded base64url in their one right spelling.", ASK_FOR_THE_ORIGINAL),
-        Reason::DigestMismatch => ("It is signed, but its digest is not the one you expected.", CHECK_EXPECTED),
-        Reason::DigestMalformed => ("It was signed with something other than 64 lower-case hex digits where a digest belongs.", TELL_THE_MAKER),
-        Reason::ChainBroken => ("It does not continue its chain: a build before it is missing, changed or out of order, or two builds claim one place.", "Get a bundle with the builds in order and no gap, or with the newest alone."),
-        Reason::CardLineClassNotAllowed => ("The share card has a line that is not a measurement, a verdict or an outcome.", TELL_THE_MAKER),
-        Reason::CardVerdictWithoutCoverage => ("The share card gives a verdict without saying how many turns were judged.", TELL_THE_MAKER),
-        Reason::LinkedStatementWrongTyp => ("It names, by digest, a statement of a type that does not belong there.", TELL_THE_MAKER),
-        Reason::DuplicateStatement => ("The same statement comes earlier in the bundle.", "Remove the repeat."),
-        Reason::ExpectedHeadMalformed => ("The head you gave is not a full commit id of 40 or 64 hex digits.", "`git rev-parse` gives one."),
-        Reason::BundleNotAnObject => ("The file is JSON, but not an object, so it is neither a bundle nor a statement.", CHECK_THE_FILE),
-        Reason::BundleUnknownTyp => ("The file lists statements, but its `typ` is not AAP-RecordBundle/v1.", CHECK_THE_FILE),
-        Reason::BundleStatementsMissing => ("The bundle has no `statements` array.", ASK_FOR_THE_ORIGINAL),
-        Reason::NoStatements => ("The bundle is empty, so it proves nothing.", ASK_FOR_THE_ORIGINAL),
-        Reason::HeadUnbound => ("You gave a head, but no PR record here both verifies and names one.", "Use the pull request's own bundle, or leave the head out."),
-        Reason::SummaryListMismatch => ("The lists are not the ones that the record was signed for.", "Give all the pages of this very build, in order."),
-        _ => ("The input breaks this rule of the format.", ASK_FOR_THE_ORIGINAL),
+        Reason::UnsupportedAlg => (
+            "Its `alg` is not EdDSA, the only algorithm of this format.",
+            ASK_FOR_THE_ORIGINAL,
+        ),
+        Reason::SigningKeyIdMissing => {
+            ("It does not say which key signed it.", ASK_FOR_THE_ORIGINAL)
+        }
+        Reason::SignatureMissing => (
+            "It has no signature.",
+            "Get the signed statement from whoever made it.",
+        ),
+        Reason::SignatureMalformed => (
+            "Its signature is not 86 characters of unpadded base64url in their one right spelling.",
+            ASK_FOR_THE_ORIGINAL,
+        ),
+        Reason::DigestMismatch => (
+            "It is signed, but its digest is not the one you expected.",
+            CHECK_EXPECTED,
+        ),
+        Reason::DigestMalformed => (
+            "It was signed with something other than 64 lower-case hex digits where a digest belongs.",
+            TELL_THE_MAKER,
+        ),
+        Reason::ChainBroken => (
+            "It does not continue its chain: a build before it is missing, changed or out of order, or two builds claim one place.",
+            "Get a bundle with the builds in order and no gap, or with the newest alone.",
+        ),
+        Reason::CardLineClassNotAllowed => (
+            "The share card has a line that is not a measurement, a verdict or an outcome.",
+            TELL_THE_MAKER,
+        ),
+        Reason::CardVerdictWithoutCoverage => (
+            "The share card gives a verdict without saying how many turns were judged.",
+            TELL_THE_MAKER,
+        ),
+        Reason::LinkedStatementWrongTyp => (
+            "It names, by digest, a statement of a type that does not belong there.",
+            TELL_THE_MAKER,
+        ),
+        Reason::DuplicateStatement => (
+            "The same statement comes earlier in the bundle.",
+            "Remove the repeat.",
+        ),
+        Reason::ExpectedHeadMalformed => (
+            "The head you gave is not a full commit id of 40 or 64 hex digits.",
+            "`git rev-parse` gives one.",
+        ),
+        Reason::BundleNotAnObject => (
+            "The file is JSON, but not an object, so it is neither a bundle nor a statement.",
+            CHECK_THE_FILE,
+        ),
+        Reason::BundleUnknownTyp => (
+            "The file lists statements, but its `typ` is not AAP-RecordBundle/v1.",
+            CHECK_THE_FILE,
+        ),
+        Reason::BundleStatementsMissing => (
+            "The bundle has no `statements` array.",
+            ASK_FOR_THE_ORIGINAL,
+        ),
+        Reason::NoStatements => (
+            "The bundle is empty, so it proves nothing.",
+            ASK_FOR_THE_ORIGINAL,
+        ),
+        Reason::HeadUnbound => (
+            "You gave a head, but no PR record here both verifies and names one.",
+            "Use the pull request's own bundle, or leave the head out.",
+        ),
+        Reason::SummaryListMismatch => (
+            "The lists are not the ones that the record was signed for.",
+            "Give all the pages of this very build, in order.",
+        ),
+        _ => (
+            "The input breaks this rule of the format.",
+            ASK_FOR_THE_ORIGINAL,
+        ),
     }
 }
 
@@ -140,8 +234,12 @@ fn mismatch(mismatch: ListMismatch) -> &'static str {
         ListMismatch::NotConductV2 => "it is not a v2 conduct record, and has no lists behind it.",
         ListMismatch::AsOfMismatch => "the page has another cut-off, so it is for another build.",
         ListMismatch::DecisionRefMismatch => "a decision's id does not hash to its reference.",
-        ListMismatch::CountMismatch => "the list has another length. A page may be missing or repeated.",
-        ListMismatch::BindingCountMismatch => "the list has another number of bound citations or card hashes.",
+        ListMismatch::CountMismatch => {
+            "the list has another length. A page may be missing or repeated."
+        }
+        ListMismatch::BindingCountMismatch => {
+            "the list has another number of bound citations or card hashes."
+        }
         ListMismatch::TailMismatch => "the list ends otherwise. Its pages may be out of order.",
         ListMismatch::DigestMismatch => "an entry was changed, or the pages are out of order.",
         _ => "the list does not give the record's summary.",
@@ -161,7 +259,9 @@ fn warning(warned: Warned<'_>, style: Style) -> String {
             format!("In the record {subject}, {detail}. Go by the fields.")
         }
         Warning::UnsignedBundleMember => {
-            format!("No signature covers the bundle's member {subject}. Anyone could have added it.")
+            format!(
+                "No signature covers the bundle's member {subject}. Anyone could have added it."
+            )
         }
         Warning::UnlinkedRecord => format!(
             "The PR record names no build of the conversation {subject}, so that is not part of \

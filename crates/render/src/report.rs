@@ -24,7 +24,10 @@ pub fn report(report: &Report<'_>, keys: &KeySet) -> impl Display {
         problems(report, keys, Style::Text).fmt(f)?;
         if report.is_valid() {
             let signers = signers(report, Style::Text);
-            writeln!(f, "This proves that {signers} signed these exact statements, and that their links hold.")?;
+            writeln!(
+                f,
+                "This proves that {signers} signed these exact statements, and that their links hold."
+            )?;
             writeln!(f, "{NOT_PROVED}")?;
         }
         writeln!(f, "{}", verdict(report))
@@ -46,7 +49,11 @@ pub fn verdict(report: &Report<'_>) -> impl Display {
                 None => tally.push((raised.flag, count)),
             }
         }
-        f.write_str(if tally.is_empty() { "valid" } else { "valid, with flags: " })?;
+        f.write_str(if tally.is_empty() {
+            "valid"
+        } else {
+            "valid, with flags: "
+        })?;
         let counted = |(flag, sum): (Flag, u128)| match sum {
             0 | 1 => flag.to_string(),
             _ => format!("{flag} (x{sum})"),
@@ -83,14 +90,22 @@ fn statement_line(f: &mut Formatter<'_>, entry: Entry<'_>, lists: &ListsShown<'_
         StatementType::ConductRecordV2 => summaries(statement, lists.state(entry.digest())),
         _ => None,
     };
-    writeln!(f, "ok{}", detail.map(|text| format!("  ({text})")).unwrap_or_default())
+    writeln!(
+        f,
+        "ok{}",
+        detail.map(|text| format!("  ({text})")).unwrap_or_default()
+    )
 }
 
 pub(crate) fn bound_commits(pr_record: Object<'_>) -> Option<String> {
     let commits = pr_record.get("commits")?;
     let (bound, total) = if let Some(commits) = commits.as_array() {
-        let is_bound = |commit: &Value<'_>| commit.get("bound").and_then(Value::as_bool) == Some(true);
-        (commits.clone().filter(is_bound).count() as u64, commits.len() as u64)
+        let is_bound =
+            |commit: &Value<'_>| commit.get("bound").and_then(Value::as_bool) == Some(true);
+        (
+            commits.clone().filter(is_bound).count() as u64,
+            commits.len() as u64,
+        )
     } else {
         let count = |name| Count::decode(commits.get(name)?).ok();
         (count("bound")?.get(), count("total")?.get())

@@ -26,7 +26,9 @@ impl Style {
     pub(crate) fn values<T: Display>(self, most: usize, values: impl Iterator<Item = T>) -> String {
         let mut values = values.fuse();
         let shown = values.by_ref().take(most);
-        let shown: Vec<_> = shown.map(|value| self.value(&value.to_string()).to_string()).collect();
+        let shown: Vec<_> = shown
+            .map(|value| self.value(&value.to_string()).to_string())
+            .collect();
         match values.count() {
             0 => shown.join(", "),
             more => format!("{} and {more} more", shown.join(", ")),

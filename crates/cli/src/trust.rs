@@ -1,0 +1,168 @@
+//! Which keys a check trusts. They come from the user, never from the input or from beside it.
+
+use std::env;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use conduct_verifier::{KeySet, Limits, Verifier};
+use ureq::http::{StatusCode, Uri};
+
+use crate::{input, keys};
+
+const VARIABLE: &str = "CONDUCT_JWKS";
+const MAX_FETCHED_BYTES: u64 = 1 << 20;
+const FETCH_TIME: Duration = Duration::from_secs(15);
+
+#[derive(Debug, clap::Args)]
+pub struct TrustArgs {
+    /// The signer's public keys [default: the file that CONDUCT_JWKS names, else your own keys]
+    #[arg(long, value_name = "FILE", conflicts_with = "jwks_url")]
+    #[allow(clippy::doc_markdown)]
+    jwks: Option<PathBuf>,
+    /// Fetch the signer's public keys, over https or from loopback
+    #[arg(long, value_name = "URL")]
+    jwks_url: Option<Uri>,
+    /// Refuse a file larger than this
+    #[arg(long, value_name = "BYTES", default_value_t = input::MAX_BYTES)]
+    pub max_bytes: u64,
+    /// Refuse a bundle with more statements than this
+    #[arg(long, value_name = "N", default_value_t = Limits::default().max_statements)]
+    max_statements: usize,
+}
+
+/// The trusted keys, and where they came from.
+#[derive(Debug)]
+pub struct Trust {
+    pub keys: KeySet,
+    pub verifier: Verifier,
+    /// The line that tells the user which keys these are. It is not escaped.
+    pub origin: String,
+}
+
+impl TrustArgs {
+    /// The key set's file, if the keys come from one.
+    pub fn file(&self) -> Option<PathBuf> {
+        let from_variable = || env::var_os(VARIABLE).filter(|path| !path.is_empty());
+        let file = self
+            .jwks
+            .clone()
+            .or_else(|| from_variable().map(PathBuf::from));
+        file.filter(|_| self.jwks_url.is_none())
+    }
+
+    pub fn load(&self) -> Result<Trust> {
+        let (keys, source) = if let Some(url) = &self.jwks_url {
+            let source = without_secrets(url);
+            let keys = fetch(url).with_context(|| format!("cannot get keys from {source}"))?;
+            (keys, source)
+        } else if let Some(file) = self.file() {
+            let named_by = self.jwks.as_ref().map_or(" (from CONDUCT_JWKS)", |_| "");
+            (
+                read(&file, self.max_bytes)?,
+                format!("{}{named_by}", input::name(&file)),
+            )
+        } else {
+            let own = keys::public()?.context(
+                "no keys to check against: give the signer's key set with --jwks FILE, \
+                 --jwks-url URL or CONDUCT_JWKS",
+            )?;
+            (own, "your own keyring, since no key set was given".into())
+        };
+        let limits = Limits {
+            // The file was held to the limit as it was read. Its text may be longer.
+            max_bytes: usize::MAX,
+            max_statements: self.max_statements,
+            ..Limits::default()
+        };
+        Ok(Trust {
+            verifier: Verifier::new(&keys).with_limits(limits),
+            origin: format!("keys: {source}"),
+            keys,
+        })
+    }
+}
+
+/// The key set in a file.
+pub fn read(file: &Path, max_bytes: u64) -> Result<KeySet> {
+    input::with_text(file, max_bytes, |text| {
+        KeySet::parse(text).with_context(|| format!("cannot use {} as keys", input::name(file)))
+    })
+}
+
+fn without_secrets(url: &Uri) -> String {
+    let authority = url.authority().map_or("", |authority| authority.as_str());
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let scheme = url.scheme().map(|scheme| format!("{scheme}://"));
+    format!("{}{host}{}", scheme.unwrap_or_default(), url.path())
+}
+
+fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
+fn check_transport(url: &Uri) -> Result<()> {
+    let scheme = url.scheme_str();
+    ensure!(
+        scheme == Some("https") || (scheme == Some("http") && is_loopback(url)),
+        "the URL must be https, or http to this machine"
+    );
+    Ok(())
+}
+
+fn fetch(url: &Uri) -> Result<KeySet> {
+    check_transport(url)?;
+    let mut config = ureq::config::Config::builder()
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .timeout_global(Some(FETCH_TIME));
+    if is_loopback(url) {
+        config = config.proxy(None);
+    }
+    let response = config.build().new_agent().get(url).call()?;
+    let status = response.status();
+    ensure!(
+        !status.is_redirection(),
+        "the server answered {status}, and redirects are not followed"
+    );
+    ensure!(status == StatusCode::OK, "the server answered {status}");
+    let bytes = input::read_all(response.into_body().into_reader(), 0, MAX_FETCHED_BYTES)?;
+    Ok(KeySet::parse(&input::decode(&bytes)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_is_for_this_machine_only() {
+        let allowed = |url: &str| check_transport(&url.parse().unwrap()).is_ok();
+        for url in [
+            "https://keys.example/",
+            "http://127.0.0.1:1/",
+            "http://[::1]/",
+            "http://LocalHost/",
+        ] {
+            assert!(allowed(url), "{url}");
+        }
+        for url in [
+            "http://keys.example/",
+            "http://localhost.example/",
+            "http://127.0.0.1@keys.example/",
+            "ftp://localhost/",
+            "/jwks.json",
+        ] {
+            assert!(!allowed(url), "{url}");
+        }
+    }
+
+    #[test]
+    fn passwords_and_queries_are_not_shown() {
+        let url = "https://user:secret@keys.example:8443/jwks.json?token=secret"
+            .parse()
+            .unwrap();
+        assert_eq!(without_secrets(&url), "https://keys.example:8443/jwks.json");
+    }
+}
