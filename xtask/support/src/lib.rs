@@ -4,6 +4,7 @@
 pub mod agent_logs;
 pub mod bench;
 pub mod loopback;
+pub mod records;
 mod repo;
 mod sandbox;
 
