@@ -96,7 +96,7 @@ fn verify(
         .collect();
 
     let peer = time(&format!("Verify {name}: peer"), || {
-        assert!(peer_verifies(bundle.as_bytes(), &key))
+        assert!(peer_verifies(bundle.as_bytes(), &key));
     });
     let floor = time(&format!("Verify {name}: floor"), || {
         assert!(

@@ -75,12 +75,14 @@ impl Speller {
     }
 
     fn spaced(&mut self, token: &str) -> String {
-        let [before, after] = [(); 2].map(|()| match self.strays() {
-            true => self
-                .rng
-                .choice([" ", "\t", "\r\n", "\n           "])
-                .unwrap(),
-            false => "",
+        let [before, after] = [(); 2].map(|()| {
+            if self.strays() {
+                self.rng
+                    .choice([" ", "\t", "\r\n", "\n           "])
+                    .unwrap()
+            } else {
+                ""
+            }
         });
         format!("{before}{token}{after}")
     }
