@@ -28,6 +28,9 @@ pub enum SignError {
     /// The statement has no canonical form.
     #[error(transparent)]
     Serialize(#[from] SerializeError),
+    /// It is a bundle, or no statement at all.
+    #[error("`typ` must be a conduct record's or a PR record's")]
+    UnknownType,
     /// The statement has a signature already.
     #[error("it is signed already; remove its `signature` to sign it anew")]
     AlreadySigned,
@@ -77,7 +80,7 @@ impl Signer {
         if statement.get(SIGNATURE).is_some() {
             return Err(SignError::AlreadySigned);
         }
-        required::<StatementType>(statement, "typ")?;
+        required::<StatementType>(statement, "typ").map_err(|_| SignError::UnknownType)?;
 
         // With a `typ`, there is a last member for the key id to follow.
         let mut text = String::with_capacity(unsigned.len());

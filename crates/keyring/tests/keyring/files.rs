@@ -63,6 +63,7 @@ fn a_key_file_that_holds_another_key_is_neither_used_nor_replaced() {
 fn an_index_that_is_damaged_or_newer_is_refused_untouched() {
     let (_home, keyring) = empty();
     keyring.create().unwrap();
+    keyring.rotate().unwrap();
     let index = keyring.dir().join("keyring.json");
     let good = fs::read_to_string(&index).unwrap();
 
@@ -70,6 +71,12 @@ fn an_index_that_is_damaged_or_newer_is_refused_untouched() {
         ("", "is damaged"),
         (&good[..good.len() / 2], "is damaged"),
         (&good.replace("active", "paused"), "is damaged"),
+        (
+            &good
+                .replace(r#""retired""#, r#""active""#)
+                .replace("since", "until"),
+            "is damaged",
+        ),
         (r#"{"version":2,"keys":{}}"#, "from a newer release"),
     ] {
         fs::write(&index, text).unwrap();

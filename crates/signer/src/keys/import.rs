@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use zeroize::Zeroizing;
 
 use super::PrivateKey;
+use super::public::parse_x;
 
 /// Why text is not a private key. No variant holds any of the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -137,7 +138,10 @@ fn from_jwk(text: &str) -> Result<PrivateKey, ParseKeyError> {
         return Err(ParseKeyError::MalformedSecret);
     }
     let key = PrivateKey::from_seed(&seed);
-    if jwk.x.is_some_and(|x| !key.public_key().has_x(x)) {
+    if jwk
+        .x
+        .is_some_and(|x| parse_x(x) != Some(key.public_key().0.x))
+    {
         return Err(ParseKeyError::HalvesDiffer);
     }
     match jwk.kid {

@@ -1,9 +1,11 @@
 //! Updating a key set that holds other people's keys too.
 
-use conduct_record_model::{Id, KeySet, KeySetError};
+use std::collections::{BTreeMap, BTreeSet};
+
+use conduct_record_model::{self as model, Id, KeySet, KeySetError};
 use serde_json::{Value, json};
 
-use super::public::{PublicKey, key_set_text};
+use super::public::{PublicKey, key_set_text, parse_x};
 
 /// A key set after [`merge_key_set`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,26 +43,34 @@ pub fn merge_key_set(
     let is_blank = text.trim().is_empty();
     let text = if is_blank { r#"{"keys":[]}"# } else { text };
     let known = KeySet::parse(text)?;
+    let known: BTreeMap<_, _> = known.iter().collect();
     let mut set: Value = serde_json::from_str(text).map_err(|_| MergeError::TooDeep)?;
     let mut entries = match set["keys"].take() {
         Value::Array(entries) => entries,
         _ => Vec::new(),
     };
 
+    let compromised: BTreeSet<_> = compromised.iter().map(|key| key.0.x).collect();
     let before = entries.len();
-    entries.retain(|entry| !compromised.iter().any(|key| holds(entry, key)));
+    entries.retain(|entry| x_of(entry).is_none_or(|x| !compromised.contains(&x)));
     let dropped = before - entries.len();
 
+    // A verifier uses the first entry with a `kid`, so that one is collected last.
+    let indexed = entries.iter().enumerate().rev();
+    let places = indexed.filter_map(|(at, entry)| Some((entry["kid"].as_str()?.to_owned(), at)));
+    let places: BTreeMap<_, _> = places.collect();
+
     let mut added = 0;
-    for key in ours {
-        let usable = (key.id().as_str(), Some(key.0.x));
-        let has_its_id = |entry: &&mut Value| entry["kid"] == key.id().as_str();
-        match entries.iter_mut().find(has_its_id) {
-            None => entries.push(json!(key.0)),
-            Some(entry) if !holds(entry, key) => return Err(MergeError::IdTaken(key.id().clone())),
-            Some(_) if known.iter().any(|held| held == usable) => continue,
+    for PublicKey(jwk) in ours {
+        let kid = jwk.kid.as_str();
+        match places.get(kid) {
+            None => entries.push(json!(jwk)),
+            Some(&at) if x_of(&entries[at]) != Some(jwk.x) => {
+                return Err(MergeError::IdTaken(jwk.kid.clone()));
+            }
+            Some(_) if known.get(kid) == Some(&Some(jwk.x)) => continue,
             // Other tools often leave out `alg`, which a verifier needs.
-            Some(entry) => *entry = json!(key.0),
+            Some(&at) => entries[at] = json!(jwk),
         }
         added += 1;
     }
@@ -73,6 +83,6 @@ pub fn merge_key_set(
     })
 }
 
-fn holds(entry: &Value, key: &PublicKey) -> bool {
-    entry["x"].as_str().is_some_and(|x| key.has_x(x))
+fn x_of(entry: &Value) -> Option<model::PublicKey> {
+    parse_x(entry["x"].as_str()?)
 }

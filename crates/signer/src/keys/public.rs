@@ -46,11 +46,11 @@ impl PublicKey {
         let keys = keys.iter().map(|key| key.0.clone()).collect();
         key_set_text(serde_json::json!(JwkSet { keys }))
     }
+}
 
-    /// Whether `x`, padded or not, is this key.
-    pub(super) fn has_x(&self, x: &str) -> bool {
-        x.trim_end_matches('=').parse() == Ok(self.0.x)
-    }
+/// The key in a JWK's `x`, which may be padded.
+pub(super) fn parse_x(x: &str) -> Option<model::PublicKey> {
+    x.trim_end_matches('=').parse().ok()
 }
 
 /// Indented, and sorted even when another crate turns on `serde_json`'s `preserve_order`.

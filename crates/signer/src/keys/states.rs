@@ -1,5 +1,7 @@
 //! Which key signs, which ones did, and which may no longer be trusted.
 
+use std::collections::BTreeSet;
+
 use conduct_record_model::{Id, Time};
 
 use super::PublicKey;
@@ -62,13 +64,10 @@ pub struct KeyStates {
 impl KeyStates {
     /// Takes up stored entries, unless two of them are active or share an id or a key.
     pub fn from_entries(entries: Vec<KeyEntry>) -> Option<Self> {
-        let clash = |a: &KeyEntry, b: &KeyEntry| {
-            a.key.id() == b.key.id()
-                || a.key.as_bytes() == b.key.as_bytes()
-                || (a.state == KeyState::Active && b.state == KeyState::Active)
-        };
-        let mut indexed = entries.iter().enumerate();
-        let sound = indexed.all(|(i, a)| !entries[..i].iter().any(|b| clash(a, b)));
+        let (mut ids, mut keys) = (BTreeSet::new(), BTreeSet::new());
+        let is_new = |key: &PublicKey| ids.insert(key.id().clone()) && keys.insert(*key.as_bytes());
+        let active = entries.iter().filter(|e| e.state == KeyState::Active);
+        let sound = active.count() <= 1 && entries.iter().map(|entry| &entry.key).all(is_new);
         sound.then_some(Self { entries })
     }
 

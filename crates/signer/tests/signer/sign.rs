@@ -33,6 +33,7 @@ fn it_refuses_what_would_warn_or_fail_and_names_the_place() {
         ),
         (&v1, "/lines/0/class", json!("verdict"), "`lines[0].class`"),
         (&v1, "/previous_digest", json!("abc"), "`previous_digest`"),
+        (&v1, "/typ", json!("AAP-RecordBundle/v1"), "`typ`"),
         (&v1, "/typ", json!("AAP-Outcome/v1"), "`typ`"),
         (&v1, "/typ", json!("AAP-ShareCard/v1"), "`typ`"),
         (&v1, "/typ", json!("AAP-TransparencyRoot/v1"), "`typ`"),

@@ -88,7 +88,9 @@ fn revoke(keyring: &Keyring, kid: &Id) -> Result<()> {
 }
 
 fn import(keyring: &Keyring, file: &Path, kid: Option<&Id>) -> Result<()> {
-    let mut key = read_key(file).with_context(|| format!("cannot import {}", input::name(file)))?;
+    let text = Zeroizing::new(input::read_text(file, MAX_KEY_BYTES)?);
+    let cannot_import = || format!("cannot import {}", input::name(file));
+    let mut key = PrivateKey::parse(&text).with_context(cannot_import)?;
     if let Some(kid) = kid {
         key = key.with_id(kid.clone());
     }
@@ -96,11 +98,6 @@ fn import(keyring: &Keyring, file: &Path, kid: Option<&Id>) -> Result<()> {
     let (id, dir) = (change.active.id(), keyring.dir().display());
     output::note(format_args!("imported signing key {id} into {dir}"));
     report(&change)
-}
-
-fn read_key(file: &Path) -> Result<PrivateKey> {
-    let text = Zeroizing::new(input::read_text(file, MAX_KEY_BYTES)?);
-    Ok(PrivateKey::parse(&text)?)
 }
 
 fn report(change: &Change) -> Result<()> {
