@@ -8,6 +8,7 @@ use conduct_test_support::{Outcome, Sandbox, run};
 mod completions;
 mod key;
 mod manual;
+mod sign;
 
 /// The binary, ready to run in `sandbox`.
 fn command(sandbox: &Sandbox) -> Command {
