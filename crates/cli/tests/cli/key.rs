@@ -187,3 +187,14 @@ fn the_manual_runs() {
     assert_eq!(published.len(), 4, "three of ours, and the one for CI");
     assert!(published.iter().all(|kid| keys[1]["kid"] != *kid));
 }
+
+#[test]
+fn an_id_that_looks_like_an_option_can_be_revoked() {
+    for kid in ["--6IM5l0", "-h6IM5l0", "-V6IM5l0"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("key.pem", PEM);
+        assert_eq!(key(&sandbox, &["import", "key.pem", "--kid", kid]), kid);
+        key(&sandbox, &["revoke", kid]);
+        assert_eq!(listed(&sandbox)[0]["state"], "compromised");
+    }
+}
