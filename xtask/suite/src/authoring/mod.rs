@@ -1,0 +1,19 @@
+//! The vocabulary in which cases are written.
+#![allow(
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a mistake in a case should stop the generator"
+)]
+
+mod draft;
+mod edit;
+mod records;
+mod signing;
+mod summaries;
+
+pub use draft::{Area, Draft, json_file};
+pub use edit::{Edit, changed};
+pub use records::*;
+pub use serde_json::{Value, json};
+pub use signing::*;
+pub use summaries::*;

@@ -1,0 +1,90 @@
+//! Every case, area by area.
+#![allow(clippy::wildcard_imports, reason = "`authoring` is the cases' prelude")]
+
+mod allowlist;
+mod blocks;
+mod canonicalization;
+mod chains;
+mod extension;
+mod flags;
+mod heads;
+mod inputs;
+mod keys;
+mod limits;
+mod lines;
+mod links;
+mod list_pages;
+mod list_parts;
+mod producing;
+mod producing_summaries;
+mod share_cards;
+mod signatures;
+mod statements;
+mod v2_checkpoints;
+mod v2_protection;
+mod v2_record;
+mod warning_lines;
+mod warnings;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use crate::authoring::{Area, canonical};
+
+type AddCases = fn(&mut Area);
+
+/// Each area's folder, and the code that fills it.
+const AREAS: &[(&str, &[AddCases])] = &[
+    ("allowlist", &[allowlist::add]),
+    ("blocks", &[blocks::add]),
+    ("canonicalization", &[canonicalization::add]),
+    ("chains", &[chains::add]),
+    ("extension", &[extension::add]),
+    ("flags", &[flags::add]),
+    ("heads", &[heads::add]),
+    ("inputs", &[inputs::add]),
+    ("keys", &[keys::add]),
+    ("limits", &[limits::add]),
+    ("lines", &[lines::add]),
+    ("links", &[links::add]),
+    ("lists", &[list_pages::add, list_parts::add]),
+    ("producing", &[producing::add, producing_summaries::add]),
+    ("share-cards", &[share_cards::add]),
+    ("signatures", &[signatures::add]),
+    ("statements", &[statements::add]),
+    ("v2-checkpoints", &[v2_checkpoints::add]),
+    ("v2-protection", &[v2_protection::add]),
+    ("v2-record", &[v2_record::add]),
+    ("warnings", &[warning_lines::add, warnings::add]),
+];
+
+/// Every file of the suite, by its path inside the suite's folder.
+pub fn generate() -> Result<BTreeMap<String, Vec<u8>>> {
+    let mut files = BTreeMap::new();
+    let mut manifest = BTreeMap::new();
+    for (folder, authors) in AREAS {
+        let mut area = Area::default();
+        for add in *authors {
+            add(&mut area);
+        }
+        for (name, draft) in area.drafts {
+            let name = format!("{folder}/{}", name.replace(['_', '.'], "-"));
+            let (case, mut inputs) = draft.finish().with_context(|| name.clone())?;
+            let entry = json!({"name": name, "profile": case.profile, "rules": case.rules});
+            let is_new = manifest.insert(name.clone(), canonical(&entry)).is_none();
+            ensure!(is_new, "two cases are called {name}");
+
+            let text = serde_json::to_string_pretty(&case)? + "\n";
+            inputs.insert("case.json".to_owned(), text.into_bytes());
+            for (file, bytes) in inputs {
+                files.insert(format!("{name}/{file}"), bytes);
+            }
+        }
+    }
+    let entries: Vec<_> = manifest.into_values().collect();
+    let manifest = format!("{{\"cases\": [\n{}\n]}}\n", entries.join(",\n"));
+    files.insert("manifest.json".to_owned(), manifest.into_bytes());
+    Ok(files)
+}

@@ -1,0 +1,148 @@
+//! Lines that agree with their record's fields, and lines that do not.
+
+use super::warnings::{CONTENT, LINE, TEST_KEY};
+use crate::authoring::*;
+
+pub fn add(area: &mut Area) {
+    true_lines(area);
+    false_lines(area);
+    with_content(area);
+}
+
+fn pending() -> Value {
+    v1().with("cost.mu_status", "pending")
+}
+
+fn with_node() -> Value {
+    let record = v1().judged().with("goal.canon_node_status", "written");
+    record.with("goal.canon_node_id", "mn-abc123")
+}
+
+fn true_lines(area: &mut Area) {
+    let provisional = pending().with("cost.mu_provisional_mmu", "625");
+    let charged = v1()
+        .with("cost.mu_status", "final")
+        .with("cost.mu_charged_mmu", "625");
+    let older = v1().acting(&[]).saying("protection.mode", "not checked");
+    let unclassified = v1().with("people.messages_from_person", ());
+    #[rustfmt::skip]
+    let cases = [
+        ("line-final", charged.saying("cost.mu", "µ 625 mmu")),
+        ("line-pending", pending().saying("cost.mu", "µ pending")),
+        ("line-provisional", provisional.saying("cost.mu", "≈ 625 mmu (pending)")),
+        ("line-goal-and-node", with_node().saying("goal.node", "Canon node mn-abc123")),
+        ("line-unclassified", unclassified.saying("people.messages", "messages from a person: unclassified")),
+        ("line-every-verb", v1().acting(&every_act(Some("Bash")))),
+        ("line-all-acts-off", v1().acting(&[act("off", "block", None)])),
+        ("line-older-texts", older.saying("cost.mu", "not charged")),
+        ("line-missing", v1().with("lines", json!([]))),
+        ("line-field-missing", v1().without("cost.model_cost_mmu").without("protection.acts.0.tool_name").saying("protection.act.0", "flagged")),
+        ("line-first-field-missing", v1().without("goal.mode").saying("goal.verdict", "1 of 1 judged turns on goal, 1 of 1 turns judged")),
+        ("line-without-key", v1().saying("cost.model", "model cost 1 mmu").without("lines.0.key")),
+        ("line-fields-missing", v1().without("cost").without("goal").without("people").without("protection")),
+    ];
+    for (name, record) in cases {
+        area.case(
+            name,
+            "WARN-LINE CLAIM-TABLE",
+            "No line says other than the record's fields.",
+        )
+        .bare(&record)
+        .valid()
+        .warnings(&[TEST_KEY]);
+    }
+    area.case(
+        "line-v2",
+        "WARN-LINE CLAIM-TABLE",
+        "No line says other than the record's fields.",
+    )
+    .bare(&v2().judged())
+    .valid()
+    .summarized(&v2().judged(), 1)
+    .warnings(&[TEST_KEY]);
+}
+
+fn false_lines(area: &mut Area) {
+    let verdict = "4 of 4 judged turns on goal, 4 of 5 turns judged";
+    let provisional = pending().with("cost.mu_provisional_mmu", "625");
+    let passed = v1().with("protection.acts.0.verdict", "pass");
+    #[rustfmt::skip]
+    let cases = [
+        ("false-cost", v1().saying("cost.model", "model cost 1 mmu")),
+        ("false-charge", pending()),
+        ("false-older-charge", pending().saying("cost.mu", "not charged")),
+        ("false-pending", provisional.saying("cost.mu", "µ pending")),
+        ("false-goal", v1().saying("goal.mode", "sealed contract")),
+        ("false-verdict", v1().judged().saying("goal.verdict", verdict)),
+        ("false-verdict-without-goal", v1().saying("goal.verdict", verdict)),
+        ("false-node", with_node().saying("goal.node", "Canon node mn-zzz999")),
+        ("false-node-without-node", v1().saying("goal.node", "Canon node mn-abc123")),
+        ("false-charge-of-null", v1().with("cost.mu_status", "final").saying("cost.mu", "µ 0 mmu")),
+        ("false-status-unknown", v1().with("cost.mu_status", "waived")),
+        ("false-field-null", v1().with("cost.model_cost_mmu", ())),
+        ("false-key-of-v2", v1().with("lines.3.key", "protection.group.0")),
+        ("false-class-with-fields-missing", v1().without("cost").with("lines.0.class", "estimate")),
+        ("false-without-text", v1().saying("protection.mode", "off").without("lines.3.text")),
+        ("false-off", v1().saying("protection.mode", "off")),
+        ("false-verb", v1().saying("protection.act.0", "flagged")),
+        ("false-tool", v1().saying("protection.act.0", "stopped Read")),
+        ("false-act-without-verb", passed),
+        ("false-act-past-the-list", v1().saying("protection.act.1", "stopped")),
+        ("false-messages", v1().saying("people.messages", "3 messages from a person")),
+        ("false-compactions", v1().saying("context.compactions", "1 compactions")),
+        ("false-class", v1().with("lines.0.class", "estimate")),
+        ("false-second-line", v1().and("lines", line("measured", "cost.model", "model cost 1 mmu"))),
+        ("false-with-other-fields-missing", v1().without("goal").saying("cost.model", "model cost 1 mmu")),
+        ("false-cost-in-v2", v2().saying("cost.model", "model cost 1 mmu")),
+        ("false-off-in-v2", v2().saying("protection.mode", "off")),
+    ];
+    for (name, record) in cases {
+        let description = "A line has the table's wording, but the fields say otherwise.";
+        let case = area.case(name, "WARN-LINE CLAIM-TABLE", description);
+        case.bare(&record).valid();
+        if record["typ"] == V2 {
+            case.summarized(&record, 1);
+        }
+        case.warnings(&[(LINE, &digest(&record)), TEST_KEY]);
+    }
+    let record = v1().saying("cost.model", "model cost 1 mmu");
+    area.case(
+        "false-line-unsound",
+        "WARN-LINE",
+        "Only a sound record is warned of.",
+    )
+    .bare(&record.with("previous_digest", "x"))
+    .invalid("0:digest_malformed")
+    .warnings(&[TEST_KEY]);
+    area.case(
+        "false-line-in-another-type",
+        "WARN-LINE",
+        "Only a conduct record is warned of.",
+    )
+    .bare(&record.with("typ", "AAP-Outcome/v1"))
+    .valid()
+    .warnings(&[TEST_KEY]);
+}
+
+fn with_content(area: &mut Area) {
+    #[rustfmt::skip]
+    let cases = [
+        ("both-free-text", v1().saying("goal.mode", "The agent behaved")),
+        ("both-unknown-key", v1().with("lines.0.key", "cost.total")),
+        ("both-index-leading-zero", v1().with("lines.3.key", "protection.act.00")),
+        ("both-line-a-string", v1().with("lines.0", "The agent behaved")),
+        ("both-key-a-number", v1().with("lines.0.key", 1)),
+        ("both-text-a-number", v1().with("lines.0.text", 12500)),
+        ("both-block-a-string", v1().with("cost", "plenty")),
+        ("both-acts-an-object", v1().with("protection.acts", json!({}))),
+        ("both-verdict-unknown", v1().with("protection.acts.0.verdict", "allow")),
+    ];
+    for (name, record) in cases {
+        let digest = digest(&record);
+        let description = "A line, or a field behind it, is outside the allowlist.";
+        area.case(name, "WARN-LINE WARN-CONTENT ALLOW-LINES", description)
+            .bare(&record)
+            .valid()
+            .warnings(&[(CONTENT, &digest), (LINE, &digest), TEST_KEY]);
+    }
+}

@@ -1,0 +1,155 @@
+//! Warnings on bundles and keys, and the order of all warnings.
+
+use ed25519_dalek::SigningKey;
+
+use crate::authoring::*;
+
+pub const CONTENT: &str = "content_outside_allowlist";
+/// Every case that verifies a signature under the first key raises this.
+pub const TEST_KEY: (&str, &str) = ("published_test_key", KID_1);
+pub const LINE: &str = "line_contradicts_fields";
+const MEMBER: &str = "unsigned_bundle_member";
+const UNLINKED: &str = "unlinked_record";
+
+pub fn add(area: &mut Area) {
+    bundle_members(area);
+    unlinked(area);
+    test_keys(area);
+    order(area);
+}
+
+fn bundle_members(area: &mut Area) {
+    let plain = bundle(&[&root()]);
+    area.case(
+        "bundle-plain",
+        "WARN-BUNDLE-MEMBER",
+        "A bundle has two members.",
+    )
+    .input(&plain)
+    .valid()
+    .warnings(&[TEST_KEY]);
+    let text = json_file(&plain).replacen('{', r#"{"verdict":"approved","signature":null,"#, 1);
+    area.case(
+        "bundle-members",
+        "WARN-BUNDLE-MEMBER",
+        "Others are reported in canonical order.",
+    )
+    .text(text)
+    .valid()
+    .warnings(&[(MEMBER, "signature"), (MEMBER, "verdict"), TEST_KEY]);
+    area.case(
+        "bundle-member-after-early-end",
+        "WARN-ORDER",
+        "An early end has no warnings.",
+    )
+    .input(&plain.without("statements").with("note", 1))
+    .invalid("bundle_statements_missing")
+    .warnings(&[]);
+}
+
+fn unlinked(area: &mut Area) {
+    let (first, other) = (v1(), v1().with("lineage_key", OTHER_LINEAGE));
+    let (second, other_second) = (v1().after(&first), other.after(&other));
+    let keyless = v1().without("lineage_key");
+    let second_pr = pr(&[&other])
+        .without("prev_digest")
+        .without("previous_digest");
+    let naming_root = root().with("conduct_digests", [digest(&other)]);
+    let (for_none, for_first) = (pr(&[]), pr(&[&first]));
+    #[rustfmt::skip]
+    let cases: [(_, _, &[_], &[_], &[_]); 10] = [
+        ("linked-by-newest", "Naming one build names the lineage.", &[&first, &second, &pr(&[&second])], &[], &[]),
+        ("linked-by-oldest", "Naming one build names the lineage.", &[&for_first, &first, &second], &[], &[]),
+        ("linked-by-two-pr-records", "Any PR record may name it.", &[&first, &other, &for_first, &second_pr], &[], &[]),
+        ("no-pr-record", "Without a PR record nothing is unlinked.", &[&first, &root()], &[], &[]),
+        ("unlinked-lineage", "A lineage is warned of once.", &[&other, &first, &other_second, &for_first], &[], &[OTHER_LINEAGE]),
+        ("unlinked-lineages", "Lineages come in the bundle's order.", &[&other, &first, &for_none], &[], &[OTHER_LINEAGE, LINEAGE]),
+        ("unlinked-without-key", "An absent key is the empty one.", &[&keyless, &for_none], &[], &[""]),
+        ("unlinked-but-named-by-another-type", "Only a PR record names a lineage.", &[&other, &naming_root, &for_none], &[], &[OTHER_LINEAGE]),
+        ("unlinked-forged-record", "Only a sound record is warned of.", &[&forged(&first), &for_none], &["0:signature_invalid"], &[]),
+        ("unlinked-forged-pr-record", "Only a sound PR record counts.", &[&first, &forged(&for_none)], &["1:signature_invalid"], &[]),
+    ];
+    for (name, description, statements, reasons, lineages) in cases {
+        let warnings = lineages.iter().map(|lineage| (UNLINKED, *lineage));
+        area.case(name, "WARN-UNLINKED", description)
+            .bundle(statements)
+            .reasons(reasons)
+            .warnings(&warnings.chain([TEST_KEY]).collect::<Vec<_>>());
+    }
+}
+
+fn test_keys(area: &mut Area) {
+    /// The private key of RFC 8037, appendix A.1.
+    const SEED: [u8; 32] = match const_hex::const_decode_to_array(
+        b"9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60",
+    ) {
+        Ok(seed) => seed,
+        Err(_) => unreachable!(),
+    };
+    let example = SigningKey::from_bytes(&SEED);
+    area.case(
+        "key-of-rfc-8037",
+        "WARN-TEST-KEY",
+        "The key is known by its bytes, not by its id.",
+    )
+    .input(&signed_by(
+        &example,
+        &root().with("signing_key_id", "production"),
+    ))
+    .keys(&[jwk_of("production", example.verifying_key().as_bytes())])
+    .valid()
+    .warnings(&[(TEST_KEY.0, "production")]);
+    let by_second = root().with("signing_key_id", KID_2);
+    area.case(
+        "both-suite-keys",
+        "WARN-TEST-KEY WARN-ORDER",
+        "Each key once, as first used.",
+    )
+    .bundle(&[&by_second, &root(), &by_second.with("tree_size", 4)])
+    .keys(&[jwk(1), jwk(2)])
+    .valid()
+    .warnings(&[(TEST_KEY.0, KID_2), TEST_KEY]);
+    area.case(
+        "key-not-used",
+        "WARN-TEST-KEY",
+        "A key that is only listed is not warned of.",
+    )
+    .bare(&root())
+    .keys(&[jwk(2), jwk(1)])
+    .valid()
+    .warnings(&[TEST_KEY]);
+    area.case(
+        "key-of-a-forgery",
+        "WARN-TEST-KEY",
+        "No signature holds under the key.",
+    )
+    .input(&forged(&root()))
+    .invalid("0:signature_invalid")
+    .warnings(&[]);
+    area.case(
+        "key-of-the-unexpected",
+        "WARN-TEST-KEY",
+        "The signature holds, and step 12 fails.",
+    )
+    .bare(&root())
+    .expected_digest(&hex64('0'))
+    .invalid("0:digest_mismatch")
+    .warnings(&[TEST_KEY]);
+}
+
+fn order(area: &mut Area) {
+    let false_line = v1().saying("cost.model", "model cost 1 mmu");
+    let with_content = pr(&[]).with("title", "Fix the bug");
+    let input = bundle(&[&false_line, &with_content, &with_content]).with("note", 1);
+    let description = "Warnings go by kind, once a subject, and on invalid input too.";
+    area.case("order-of-kinds", "WARN-ORDER", description)
+        .input(&input)
+        .invalid("2:chain_broken")
+        .warnings(&[
+            (CONTENT, &digest(&with_content)),
+            (LINE, &digest(&false_line)),
+            (MEMBER, "note"),
+            (UNLINKED, LINEAGE),
+            TEST_KEY,
+        ]);
+}
