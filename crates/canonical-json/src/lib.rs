@@ -5,6 +5,7 @@ mod error;
 mod number;
 mod order;
 mod parse;
+mod scan;
 mod serialize;
 mod string;
 mod tape;

@@ -1,6 +1,7 @@
 //! Numbers: their grammar, their canonical form (RFC 8785, 3.2.2.3), and whether it loses anything.
 
 use crate::error::{ErrorKind, Fault};
+use crate::scan;
 
 /// Every integer of this many digits fits a double, and so prints as it was written.
 const PLAIN_DIGITS: usize = 15;
@@ -20,10 +21,7 @@ pub(crate) enum Spelling {
 pub(crate) fn scan(bytes: &[u8], start: usize) -> Result<(Spelling, usize), Fault> {
     let malformed = Fault(ErrorKind::MalformedNumber, start);
     let digits_end = |from: usize| {
-        let mut end = from;
-        while bytes.get(end).is_some_and(u8::is_ascii_digit) {
-            end += 1;
-        }
+        let end = scan::digits_end(bytes, from);
         if end > from { Ok(end) } else { Err(malformed) }
     };
 

@@ -14,22 +14,22 @@ fn rank(byte: u8) -> u8 {
 }
 
 #[inline]
-pub(crate) fn compare(a: &str, b: &str) -> Ordering {
-    match a.bytes().zip(b.bytes()).find(|(a, b)| a != b) {
-        Some((a, b)) => rank(a).cmp(&rank(b)),
+pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
+    match a.iter().zip(b).find(|(a, b)| a != b) {
+        Some((&a, &b)) => rank(a).cmp(&rank(b)),
         None => a.len().cmp(&b.len()),
     }
 }
 
 /// A number that orders names as [`compare`] does, wherever two such numbers differ.
 #[inline]
-pub(crate) fn prefix(name: &str) -> u64 {
-    if let Some(first) = name.as_bytes().first_chunk()
+pub(crate) fn prefix(name: &[u8]) -> u64 {
+    if let Some(first) = name.first_chunk()
         && first.is_ascii()
     {
         return u64::from_be_bytes(*first);
     }
     let shifts = (0..64).step_by(8).rev();
-    let bytes = name.bytes().zip(shifts);
+    let bytes = name.iter().copied().zip(shifts);
     bytes.fold(0, |sum, (byte, shift)| sum | u64::from(rank(byte)) << shift)
 }

@@ -4,9 +4,8 @@ use std::cmp::Ordering;
 
 use crate::error::{ErrorKind, Fault};
 use crate::number::{self, Spelling};
-use crate::order;
-use crate::string::{self, splat};
 use crate::tape::{Escaped, Kind, Node, Tape, narrow};
+use crate::{order, scan, string};
 
 /// What the pass found besides the tape.
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +29,7 @@ pub(crate) fn parse(text: &str, max_depth: u8) -> Result<(Tape<'_>, Findings), F
         max_depth,
         rewrites: 0,
         sorting: Vec::new(),
+        last_sorted: None,
         findings: Findings::default(),
     };
     let (_, start) = parser.token(0)?;
@@ -48,6 +48,7 @@ struct Parser<'t> {
     rewrites: usize,
     /// Name prefixes and nodes of the object being sorted.
     sorting: Vec<(u64, u32)>,
+    last_sorted: Option<usize>,
     findings: Findings,
 }
 
@@ -62,24 +63,12 @@ impl Parser<'_> {
                 Some(&byte) if byte > b' ' => return Ok((byte, at)),
                 Some(b' ' | b'\n' | b'\r' | b'\t') => {
                     self.rewrites += 1;
-                    at = self.indentation_end(at + 1);
+                    at = scan::spaces_end(self.bytes, at + 1);
                 }
                 Some(&byte) => return Ok((byte, at)),
                 None => return Err(Fault(ErrorKind::UnexpectedEnd, at)),
             }
         }
-    }
-
-    #[inline(always)]
-    fn indentation_end(&self, mut at: usize) -> usize {
-        while let Some(chunk) = self.bytes.get(at..).and_then(<[u8]>::first_chunk) {
-            let others = u64::from_le_bytes(*chunk) ^ splat(b' ');
-            if others != 0 {
-                return at + (others.trailing_zeros() / 8) as usize;
-            }
-            at += 8;
-        }
-        at
     }
 
     #[inline(always)]
@@ -125,7 +114,7 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn string(&mut self, at: usize) -> Result<usize, Fault> {
-        let end = string::plain_run_end(self.bytes, at + 1);
+        let end = scan::plain_run_end(self.bytes, at + 1);
         if self.bytes.get(end) == Some(&b'"') {
             Ok(self.scalar(Kind::PlainString, at, end + 1))
         } else {
@@ -215,7 +204,7 @@ impl Parser<'_> {
         };
         if !ordered {
             self.close(index, Kind::UnorderedObject, self.tape.member_order.len());
-            self.sort_members(index);
+            self.order_members(index);
         } else if self.rewrites == rewrites_before {
             self.close(index, Kind::CanonicalObject, end);
         } else {
@@ -224,11 +213,27 @@ impl Parser<'_> {
         Ok(end)
     }
 
+    /// The items of a list mostly repeat one layout, and then share one order.
+    fn order_members(&mut self, index: usize) {
+        self.rewrites += 1;
+        let tape = &self.tape;
+        let layout = |object: usize| {
+            let names = tape.names(object);
+            names.map(move |name| (name - object, tape.bytes(tape.nodes[name])))
+        };
+        match self.last_sorted {
+            Some(last) if layout(last).eq(layout(index)) => {
+                self.close(index, Kind::UnorderedObject, tape.nodes[last].head());
+            }
+            _ => self.sort_members(index),
+        }
+    }
+
     /// Sorts the names, not the text, so that nested objects are not moved once per level.
     fn sort_members(&mut self, index: usize) {
-        self.rewrites += 1;
+        self.last_sorted = Some(index);
         let (tape, sorting) = (&mut self.tape, &mut self.sorting);
-        let with_prefix = |name| (order::prefix(tape.string(tape.nodes[name])), narrow(name));
+        let with_prefix = |name| (order::prefix(tape.bytes(tape.nodes[name])), narrow(name));
         sorting.clear();
         sorting.extend(tape.names(index).map(with_prefix));
 
@@ -243,11 +248,12 @@ impl Parser<'_> {
         self.findings.duplicate = repeats.chain(self.findings.duplicate).min();
 
         tape.member_order.push(narrow(sorting.len()));
-        tape.member_order.extend(sorting.iter().map(|name| name.1));
+        tape.member_order
+            .extend(sorting.iter().map(|name| name.1 - narrow(index)));
     }
 }
 
 #[inline]
 fn compare_names(tape: &Tape<'_>, a: usize, b: usize) -> Ordering {
-    order::compare(tape.string(tape.nodes[a]), tape.string(tape.nodes[b]))
+    order::compare(tape.bytes(tape.nodes[a]), tape.bytes(tape.nodes[b]))
 }

@@ -282,7 +282,8 @@ impl<'w> Compound<'w> {
             return self.writer.embedded(name, value);
         }
         if let Some(previous) = self.previous_field.replace(name) {
-            self.writer.is_canonical &= order::compare(previous, name).is_lt();
+            self.writer.is_canonical &=
+                order::compare(previous.as_bytes(), name.as_bytes()).is_lt();
         }
         string::write(name, &mut self.next_entry().out);
         self.member_value(value)

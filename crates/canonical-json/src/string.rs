@@ -1,32 +1,7 @@
-//! Strings: scanning, unescaping, and their canonical form (RFC 8785, 3.2.2.2).
+//! Strings: unescaping them, and their canonical form (RFC 8785, 3.2.2.2).
 
 use crate::error::{ErrorKind, Fault};
-
-/// `byte` in each position of a word.
-pub(crate) const fn splat(byte: u8) -> u64 {
-    u64::from_ne_bytes([byte; 8])
-}
-
-/// The offset of the first quote, backslash or control character from `at` on, or the length.
-#[inline]
-pub(crate) fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*chunk);
-        // Flipping bit 1 makes a quote 0x20 and keeps control characters below it. A subtraction
-        // can borrow into later bytes, which is harmless: only the first hit is used.
-        let quote_or_control = (word ^ splat(0x02)).wrapping_sub(splat(0x21));
-        let backslash = (word ^ splat(b'\\')).wrapping_sub(splat(0x01));
-        let hits = (quote_or_control | backslash) & !word & splat(0x80);
-        if hits != 0 {
-            return at + (hits.trailing_zeros() / 8) as usize;
-        }
-        at += 8;
-    }
-    while matches!(bytes.get(at), Some(&byte) if byte >= 0x20 && byte != b'"' && byte != b'\\') {
-        at += 1;
-    }
-    at
-}
+use crate::scan::plain_run_end;
 
 /// Appends the contents of the string that opens at `quote`, and gives the offset after it.
 pub(crate) fn unescape(text: &str, quote: usize, out: &mut String) -> Result<usize, Fault> {

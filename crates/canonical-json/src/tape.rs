@@ -97,7 +97,8 @@ pub(crate) struct Escaped {
 pub(crate) struct Tape<'t> {
     pub text: &'t str,
     pub nodes: Vec<Node>,
-    /// For each unordered object: its member count, then its name nodes in canonical order.
+    /// For each layout of unordered object: its member count, then how far each name node is from
+    /// the object's own, in canonical order.
     pub member_order: Vec<u32>,
     pub escaped: Vec<Escaped>,
     pub unescaped: String,
@@ -119,16 +120,12 @@ impl Tape<'_> {
 
     /// The name nodes of the object at `index`, in document order.
     #[inline]
-    pub fn names(&self, index: usize) -> impl Iterator<Item = usize> + Clone {
-        let end = self.after(index);
-        let mut next = index + 1;
-        std::iter::from_fn(move || {
-            (next < end).then(|| {
-                let name = next;
-                next = self.after(name + 1);
-                name
-            })
-        })
+    pub fn names(&self, index: usize) -> Names<'_> {
+        Names {
+            tape: self,
+            next: index + 1,
+            end: self.after(index),
+        }
     }
 
     /// The name nodes of the object at `index`, in canonical order.
@@ -141,7 +138,9 @@ impl Tape<'_> {
         } else {
             (&[][..], Some(self.names(index)))
         };
-        let listed = listed.iter().map(|&name| name as usize);
+        let listed = listed
+            .iter()
+            .map(move |&distance| index + distance as usize);
         listed.chain(in_place.into_iter().flatten())
     }
 
@@ -152,6 +151,16 @@ impl Tape<'_> {
             &self.text[node.head() + 1..node.span().end - 1]
         } else {
             self.unescaped_string(node)
+        }
+    }
+
+    /// As [`Tape::string`], without the checks that slicing text costs.
+    #[inline]
+    pub fn bytes(&self, node: Node) -> &[u8] {
+        if node.kind() == Kind::PlainString {
+            &self.text.as_bytes()[node.head() + 1..node.span().end - 1]
+        } else {
+            self.unescaped_string(node).as_bytes()
         }
     }
 
@@ -168,5 +177,26 @@ impl Tape<'_> {
         } else {
             node.head()
         }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Names<'d> {
+    tape: &'d Tape<'d>,
+    next: usize,
+    end: usize,
+}
+
+impl Iterator for Names<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let name = self.next;
+        if name >= self.end {
+            return None;
+        }
+        self.next = self.tape.after(name + 1);
+        Some(name)
     }
 }

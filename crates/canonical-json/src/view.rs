@@ -174,17 +174,25 @@ impl<'d> Object<'d> {
     /// The member called `name`. This looks at each member in turn.
     #[inline]
     pub fn get(self, name: &str) -> Option<Value<'d>> {
-        let found = self.members().find(|member| member.0 == name);
-        found.map(|member| member.1)
+        let Value { tape, index } = self.0;
+        let is_wanted = |&node: &usize| tape.bytes(tape.nodes[node]) == name.as_bytes();
+        let found = tape.names(index).find(is_wanted)?;
+        Some(Value::new(tape, found + 1))
     }
 
     /// The members with these names, found in one pass.
-    #[inline]
+    #[inline(always)]
+    #[allow(
+        clippy::inline_always,
+        reason = "constant names then compare without a call"
+    )]
     pub fn pick<const N: usize>(self, names: [&str; N]) -> [Option<Value<'d>>; N] {
         let mut found = [None; N];
-        for (name, value) in self.members() {
-            if let Some(position) = names.iter().position(|wanted| *wanted == name) {
-                found[position] = Some(value);
+        let Value { tape, index } = self.0;
+        for node in tape.names(index) {
+            let name = tape.bytes(tape.nodes[node]);
+            if let Some(position) = names.iter().position(|wanted| wanted.as_bytes() == name) {
+                found[position] = Some(Value::new(tape, node + 1));
             }
         }
         found

@@ -6,11 +6,28 @@ use crate::{number, string};
 #[inline]
 pub(crate) fn value(tape: &Tape<'_>, index: usize, out: &mut String) {
     let node = tape.nodes[index];
-    match node.kind() {
-        Kind::Null | Kind::Bool | Kind::PlainInteger | Kind::PlainString => {
-            out.push_str(&tape.text[node.span()]);
-        }
-        _ => composite(tape, index, out),
+    if is_verbatim(node) {
+        out.push_str(&tape.text[node.span()]);
+    } else {
+        composite(tape, index, out);
+    }
+}
+
+#[inline]
+fn is_verbatim(node: Node) -> bool {
+    use Kind::{Bool, Null, PlainInteger, PlainString};
+    matches!(node.kind(), Null | Bool | PlainInteger | PlainString)
+}
+
+#[inline]
+fn member(tape: &Tape<'_>, name: usize, out: &mut String) {
+    let (first, second) = (tape.nodes[name], tape.nodes[name + 1]);
+    if is_verbatim(first) && is_verbatim(second) && first.span().end + 1 == second.head() {
+        out.push_str(&tape.text[first.head()..second.span().end]);
+    } else {
+        value(tape, name, out);
+        out.push(':');
+        value(tape, name + 1, out);
     }
 }
 
@@ -50,16 +67,14 @@ pub(crate) fn members(
 ) {
     out.push('{');
     let start = out.len();
-    let member = |name: usize| {
-        if keep(tape.nodes[name]) {
-            if out.len() > start {
-                out.push(',');
-            }
-            value(tape, name, out);
-            out.push(':');
-            value(tape, name + 1, out);
+    let kept = tape
+        .sorted_names(index)
+        .filter(|&name| keep(tape.nodes[name]));
+    kept.for_each(|name| {
+        if out.len() > start {
+            out.push(',');
         }
-    };
-    tape.sorted_names(index).for_each(member);
+        member(tape, name, out);
+    });
     out.push('}');
 }

@@ -1,6 +1,6 @@
 //! A statement's flags, kept small until they are read.
 
-use conduct_record_model::json::{Array, Object, Value};
+use conduct_record_model::json::{Array, Document, Object, Value, ValueId};
 use conduct_record_model::{Binding, Count, Digest, Flag};
 
 use crate::statement::member;
@@ -8,15 +8,11 @@ use crate::{Flagged, Subject};
 
 #[derive(Debug, Default)]
 pub(crate) struct Flags {
-    /// One for each object among a v1's citations. A flag each could take twenty times the input.
-    citations: Vec<Binding>,
+    /// For each object among a v1's citations: its id (or itself, without one) and what it has.
+    /// Whole flags could take forty times the input.
+    citations: Vec<(ValueId, Binding)>,
     of_summary: Vec<Flagged<'static>>,
     of_bundle: Vec<Flagged<'static>>,
-}
-
-fn citations(record: Object<'_>) -> impl Iterator<Item = Object<'_>> {
-    let list = record.get("checkpoints").and_then(Value::as_array);
-    list.into_iter().flatten().filter_map(Value::as_object)
 }
 
 fn about(digest: Digest, flag: Flag, count: Option<u64>) -> Flagged<'static> {
@@ -30,7 +26,13 @@ fn about(digest: Digest, flag: Flag, count: Option<u64>) -> Flagged<'static> {
 
 impl Flags {
     pub fn add_citations(&mut self, v1: Object<'_>) {
-        self.citations = citations(v1).map(Binding::of).collect();
+        let list = v1.get("checkpoints").and_then(Value::as_array);
+        let citations = list.into_iter().flatten().filter_map(Value::as_object);
+        let noted = citations.map(|citation| {
+            let id = citation.get("checkpoint_id").unwrap_or(citation.as_value());
+            (id.id(), Binding::of(citation))
+        });
+        self.citations = noted.collect();
     }
 
     /// The record is sound, so each of these members is there and no count passes the total.
@@ -59,23 +61,16 @@ impl Flags {
         self.of_bundle.push(about(subject, flag, count));
     }
 
-    pub fn own<'r>(&'r self, statement: Option<Object<'r>>) -> impl Iterator<Item = Flagged<'r>> {
-        let cited = self
-            .citations
-            .iter()
-            .zip(statement.into_iter().flat_map(citations));
-        let of_citations = cited.flat_map(|(binding, citation)| {
+    pub fn own<'r>(&'r self, document: &'r Document<'_>) -> impl Iterator<Item = Flagged<'r>> {
+        let of_citations = self.citations.iter().flat_map(|&(id, binding)| {
+            let id = document.get(id).and_then(Value::as_str);
             let raised = [
                 (!binding.has_card_hash).then_some(Flag::CardHashNotRecorded),
                 (!binding.bound).then_some(Flag::CardNotBound),
             ];
             raised.into_iter().flatten().map(move |flag| Flagged {
                 flag,
-                subject: Subject::Text(
-                    citation
-                        .get_str("checkpoint_id")
-                        .unwrap_or("<no checkpoint_id>"),
-                ),
+                subject: Subject::Text(id.unwrap_or("<no checkpoint_id>")),
                 count: None,
             })
         });

@@ -78,6 +78,7 @@ impl Report<'_> {
         let checked = &self.statements[index];
         Entry {
             index,
+            document: &self.document,
             checked,
             object: self.document.get(checked.value).and_then(Value::as_object),
         }
@@ -115,6 +116,7 @@ impl Report<'_> {
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'r> {
     index: usize,
+    document: &'r Document<'r>,
     pub(crate) checked: &'r Checked,
     pub(crate) object: Option<Object<'r>>,
 }
@@ -137,7 +139,7 @@ impl<'r> Entry<'r> {
 
     /// Its own flags, without those of its place in the bundle.
     pub fn flags(self) -> impl Iterator<Item = Flagged<'r>> {
-        self.checked.flags.own(self.object)
+        self.checked.flags.own(self.document)
     }
 
     /// Its `typ`, if that is a string.
