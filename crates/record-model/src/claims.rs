@@ -36,7 +36,7 @@ string_enums! {
     }
 }
 
-const KEY: Pattern = Pattern {
+pub(crate) const KEY: Pattern = Pattern {
     description: "a key of the claim table",
     regex: || {
         let topics: Vec<_> = Topic::ALL.iter().map(|topic| topic.as_str()).collect();
@@ -46,7 +46,7 @@ const KEY: Pattern = Pattern {
     matches: |text| Key::parse(text).is_some(),
 };
 
-const TEXT: Pattern = Pattern {
+pub(crate) const TEXT: Pattern = Pattern {
     description: "a text of the claim table",
     regex: || {
         templates()

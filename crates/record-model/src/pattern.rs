@@ -23,13 +23,16 @@ impl Pattern {
 }
 
 macro_rules! patterns {
-    ($($name:ident: $description:literal, $regex:literal, $matches:expr;)*) => {$(
-        pub const $name: Pattern = Pattern {
+    ($($name:ident: $description:literal, $regex:literal, $matches:expr;)*) => {
+        $(pub const $name: Pattern = Pattern {
             description: $description,
             regex: || $regex.into(),
             matches: $matches,
-        };
-    )*};
+        };)*
+
+        #[cfg(test)]
+        const ALL: &[Pattern] = &[$($name),*];
+    };
 }
 
 patterns! {
@@ -165,4 +168,41 @@ fn is_execution_id(text: &str) -> bool {
     [8, 4, 4, 4, 12].into_iter().all(&mut next_is_hex)
         && groups.next().is_none_or(|number| DIGITS.run(number, 1, 5))
         && groups.next().is_none()
+}
+
+#[cfg(test)]
+mod tests {
+    use conduct_test_support::seeded;
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::string::string_regex;
+    use proptest::test_runner::TestRunner;
+
+    use crate::claims::{KEY, TEXT};
+
+    /// Schemas and checks share their tables, so this is the one place where they could differ.
+    #[test]
+    fn each_regex_takes_the_strings_that_its_code_does() {
+        for pattern in super::ALL.iter().chain([&KEY, &TEXT]) {
+            let source = (pattern.regex)();
+            let regex = regex_lite::Regex::new(&format!("^({source})$")).unwrap();
+            let fitting = string_regex(&source.replace(r"\s\S", " -~")).unwrap();
+            let edits = (fitting, any::<Index>(), 0..3_usize, "[ -~]{0,2}|0|\n");
+            let result = TestRunner::new(seeded(300)).run(&edits, |(text, place, cut, with)| {
+                prop_assert!((pattern.matches)(&text));
+                let mut edited: Vec<_> = text.chars().collect();
+                let at = place.index(edited.len() + 1);
+                edited.splice(at..edited.len().min(at + cut), with.chars());
+                let edited = String::from_iter(edited);
+                prop_assert_eq!(
+                    (pattern.matches)(&edited),
+                    regex.is_match(&edited),
+                    "{}",
+                    edited
+                );
+                Ok(())
+            });
+            result.unwrap_or_else(|error| panic!("{source}: {error}"));
+        }
+    }
 }
