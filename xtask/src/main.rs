@@ -1,22 +1,39 @@
 //! What a maintainer runs: `cargo xtask --help`.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod cargo;
 mod conformance;
 mod coverage;
+mod dist;
 mod generated;
 mod mutants;
+mod packages;
 mod rules;
 mod schemas;
 
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use clap::Parser;
+use conduct_test_support::repository;
 
 /// What a maintainer runs. Exit status 1 means that a check failed, and 2 that it could not run.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run everything that a change must pass
+    Ci,
+    /// Run the benchmarks, each beside its peer and its floor
+    Bench {
+        /// One benchmark, by its file's name
+        name: Option<String>,
+    },
+    /// Compare a million generated documents, and as many numbers, with Node's JSON.stringify
+    CompareNode,
+    /// Package every crate, then install and use the packages outside the checkout
+    Packages,
+    /// Write the release archives to target/dist
+    Dist,
     /// Write the JSON Schemas in spec/schemas
     Schemas(generated::Args),
     /// Write the conformance cases in conformance/cases
@@ -35,6 +52,14 @@ impl Task {
     /// Gives whether the task's checks passed.
     fn run(self) -> Result<bool> {
         match self {
+            Self::Ci => Ok(Command::new("bash")
+                .arg(repository(".ci/run"))
+                .status()?
+                .success()),
+            Self::Bench { name } => cargo::bench(name.as_deref()),
+            Self::CompareNode => cargo::compare_node(),
+            Self::Packages => packages::run().map(|()| true),
+            Self::Dist => dist::run().map(|()| true),
             Self::Schemas(args) => args.apply("spec/schemas", &schemas::generate()?),
             Self::Vectors(args) => args.apply(conformance::CASES, &conduct_suite::generate()?),
             Self::Coverage => coverage::run(),

@@ -4,12 +4,12 @@
 use std::env;
 use std::hint::black_box;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode};
 
-use crate::repository;
+use crate::{repository, run};
 
 /// Builds the release binary and gives its path.
 pub fn conduct_binary() -> PathBuf {
@@ -51,6 +51,39 @@ pub fn time_once<T>(work: impl FnOnce() -> T) -> Duration {
     let start = Instant::now();
     black_box(work());
     start.elapsed()
+}
+
+/// Runs a command to its end under GNU time, without its output. Gives its exit status, its time
+/// and its peak memory in bytes.
+///
+/// The kernel's own count for a child would include what this process held when it started it.
+pub fn time_and_memory(command: &Command) -> (i32, Duration, u64) {
+    let mut timed = Command::new("time");
+    timed
+        .args(["--quiet", "--format=\n%M"])
+        .arg(command.get_program())
+        .args(command.get_args());
+    timed.env_clear().envs(
+        command
+            .get_envs()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    timed
+        .current_dir(command.get_current_dir().expect("a sandbox's command"))
+        .stdout(Stdio::null());
+    let start = Instant::now();
+    let outcome = run(&mut timed);
+    let elapsed = start.elapsed();
+    let kibibytes = outcome
+        .stderr
+        .lines()
+        .last()
+        .and_then(|line| line.parse::<u64>().ok());
+    (
+        outcome.code,
+        elapsed,
+        kibibytes.expect("GNU time's report") << 10,
+    )
 }
 
 /// The middle sample.

@@ -7,6 +7,7 @@ mod digest;
 mod key;
 mod lists;
 mod log;
+mod man;
 mod pr;
 mod prune;
 mod record;
@@ -53,6 +54,8 @@ pub enum Command {
     Audit(audit::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
+    /// Write the man pages
+    Man(man::Args),
 }
 
 impl Command {
@@ -73,6 +76,7 @@ impl Command {
             Self::Serve(args) => serve::run(args),
             Self::Audit(args) => audit::run(args),
             Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }

@@ -5,10 +5,14 @@ use std::process::Command;
 
 use conduct_test_support::{Outcome, Sandbox, run};
 
+mod canonicalize;
 mod completions;
 mod key;
 mod manual;
+mod show;
 mod sign;
+mod trust;
+mod verify;
 
 /// The binary, ready to run in `sandbox`.
 fn command(sandbox: &Sandbox) -> Command {
