@@ -18,7 +18,6 @@ pub fn run(args: &Args) -> Result<bool> {
         .current_dir(repository(""))
         .args(["mutants", "--config", "xtask/mutants.toml"])
         .args(["--package", "conduct-verifier"])
-        .args(["--test-package", "conduct-adapter"])
         .args(&args.options)
         .status()
         .context("cannot start cargo-mutants; `cargo install cargo-mutants` installs it")?;
