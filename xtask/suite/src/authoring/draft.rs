@@ -27,6 +27,14 @@ impl Area {
         };
         &mut self.drafts.push_mut((name.to_owned(), draft)).1
     }
+
+    /// Moves these cases to the strict profile, because Mnemom's published rules leave them open.
+    pub fn unsettled(&mut self, names: &[&str]) {
+        for name in names {
+            let draft = self.drafts.iter_mut().find(|(other, _)| other == name);
+            draft.expect("a case of that name").1.strict();
+        }
+    }
 }
 
 pub struct Draft {

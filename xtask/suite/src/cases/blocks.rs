@@ -11,6 +11,7 @@ pub fn add(area: &mut Area) {
     bad_values(area);
     depth(area);
     receipts(area);
+    area.unsettled(&["runner-null", "door2-null", "receipt-null"]);
 }
 
 fn each_block(area: &mut Area) {

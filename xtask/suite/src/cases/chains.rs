@@ -10,6 +10,7 @@ pub fn add(area: &mut Area) {
     truncation(area);
     identity(area);
     unsound_members(area);
+    area.unsettled(&["predecessor-takes-no-part"]);
 }
 
 /// A v1 record with only what a chain looks at, and a number to tell it from others.

@@ -10,6 +10,7 @@ pub fn add(area: &mut Area) {
     targets(area);
     several_records(area);
     unreadable(area);
+    area.unsettled(&["no-pages", "page-an-array", "order-of-entries"]);
 }
 
 fn whole(record: &Value) -> Value {

@@ -9,6 +9,11 @@ pub fn add(area: &mut Area) {
     act_lists(area);
     decision_ids(area);
     groups(area);
+    #[rustfmt::skip]
+    area.unsettled(&[
+        "checkpoints-null", "acts-null", "acts-id-null", "acts-id-empty", "acts-id-257-units",
+        "acts-id-257-units-in-pairs", "acts-id-lowercased-in-full",
+    ]);
 }
 
 /// Checks one list against a record that has one citation before its tail.

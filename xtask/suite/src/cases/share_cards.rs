@@ -8,6 +8,7 @@ const COVERAGE: &str = "0:card_verdict_without_coverage";
 pub fn add(area: &mut Area) {
     single_lines(area);
     several_lines(area);
+    area.unsettled(&["total-past-a-count"]);
 }
 
 fn verdict(judged: impl Into<Value>, total: impl Into<Value>) -> Value {
