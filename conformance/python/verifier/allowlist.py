@@ -1,12 +1,12 @@
 """ALLOW-RECORD: every member that a v1 record or a PR record may have, with its shape."""
 
 from . import claims, shapes
-from .blocks import BLOCKS
+from .blocks import block_shapes
 from .reading import Json, Object
 from .shapes import Shape, array_of, nullable, object_within, one_of
 from .signatures import is_signature
 
-_is_act_key = shapes.matching(rf"protection\.act\.{claims.COUNT}")
+_is_act_key = shapes.matching(rf"protection\.(act|group)\.{claims.COUNT}")
 
 _is_line = object_within(  # ALLOW-LINES
     {
@@ -26,7 +26,7 @@ _ENVELOPE: dict[str, Shape] = {
 _is_v1_record = object_within(
     {
         **_ENVELOPE,
-        **BLOCKS,
+        **block_shapes(receipt_object=object_within),  # A missing member is no fault here.
         "unit_kind": one_of("conversation"),
         "org_id": shapes.is_id,
         "lineage_key": shapes.is_id,

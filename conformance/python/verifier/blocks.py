@@ -1,10 +1,11 @@
 """What the five blocks of a conduct record may hold (spec/allowlist.md)."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from . import shapes
 from .reading import Json
-from .shapes import Shape, array_of, matching, object_of, one_of
+from .shapes import Shape, array_of, matching, one_of
 
 _COUNTS = (
     "cache_read_tokens cache_write_tokens compactions cost_micro_usd input_tokens judged "
@@ -31,24 +32,6 @@ _OBJECTS = ("totals", "usage")
 _ARRAYS = ("limits", "per_wake", "reseals", "siblings")
 _DEEPEST_LEVEL = 8  # BLOCK-DEPTH
 
-_is_receipt_node = object_of(
-    {
-        "node_id": shapes.is_node,
-        "node_role": one_of("contract", "canon"),
-        "version": shapes.is_count,
-        "sha256": shapes.is_hex64,
-    }
-)
-_is_receipt = object_of(
-    {
-        "context_status": one_of("pinned", "none", "unavailable", "drifted"),
-        "digest": shapes.is_hex64,
-        "pinned_at": shapes.is_loose_time,
-        "omitted": shapes.is_count,
-        "nodes": array_of(_is_receipt_node),
-    }
-)
-
 
 def _object_passes(value: Json, level: int = 0) -> bool:
     """BLOCK-MEMBERS"""
@@ -70,18 +53,31 @@ def _member_passes(name: str, value: Json, level: int) -> bool:
     return False
 
 
-def _door2_passes(value: Json) -> bool:
-    """BLOCK-RECEIPT"""
-    return isinstance(value, dict) and all(
-        _is_receipt(inner) if name == "context_receipt" else _member_passes(name, inner, 1)
-        for name, inner in value.items()
+def block_shapes(receipt_object: Callable[[Mapping[str, Shape]], Shape]) -> dict[str, Shape]:
+    """The shape of each block. `receipt_object` says whether a receipt may lack members."""
+    is_receipt_node = receipt_object(
+        {
+            "node_id": shapes.is_node,
+            "node_role": one_of("contract", "canon"),
+            "version": shapes.is_count,
+            "sha256": shapes.is_hex64,
+        }
+    )
+    is_receipt = receipt_object(  # BLOCK-RECEIPT
+        {
+            "context_status": one_of("pinned", "none", "unavailable", "drifted"),
+            "digest": shapes.is_hex64,
+            "pinned_at": shapes.is_loose_time,
+            "omitted": shapes.is_count,
+            "nodes": array_of(is_receipt_node),
+        }
     )
 
+    def door2_passes(value: Json) -> bool:
+        return isinstance(value, dict) and all(
+            is_receipt(inner) if name == "context_receipt" else _member_passes(name, inner, 1)
+            for name, inner in value.items()
+        )
 
-BLOCKS: dict[str, Shape] = {
-    "goal": _object_passes,
-    "cost": _object_passes,
-    "people": _object_passes,
-    "runner": _object_passes,
-    "door2": _door2_passes,
-}
+    others = dict.fromkeys(("goal", "cost", "people", "runner"), _object_passes)
+    return {**others, "door2": door2_passes}

@@ -43,6 +43,6 @@ def verb(mode: str, verdict: str) -> str | None:
 def act_text(act: Json) -> str | None:
     """CLAIM-TABLE: the text for an act or a row, if it has a verb."""
     text = verb(act["mode"], act["verdict"])
-    if text == "stopped" and act["tool_name"] is not None:
+    if text == "stopped" and isinstance(act["tool_name"], str):
         return f"stopped {act['tool_name']}"
     return text

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from . import claims, shapes, summaries
-from .blocks import BLOCKS
+from .blocks import block_shapes
 from .canonical import canonical
 from .reading import Json, Object
 from .shapes import array_of, is_anything, is_count, is_hex64, is_string, object_of
@@ -34,7 +34,7 @@ _is_checkpoints = object_of(  # V2-CHECKPOINTS, V2-TAIL
 )
 _MEMBERS = {  # V2-MEMBERS, V2-HEADER, V2-BLOCKS
     **dict.fromkeys(("typ", "signing_key_id", "signature", "alg"), is_anything),
-    **BLOCKS,
+    **block_shapes(receipt_object=object_of),
     "unit_kind": shapes.one_of("conversation"),
     "org_id": shapes.is_id,
     "lineage_key": shapes.is_id,

@@ -5,115 +5,138 @@ from functools import cached_property
 
 from . import claims, shapes
 from .reading import Json, Object
-from .shapes import Shape, is_string, member, nullable, one_of
+from .shapes import Shape, is_array, is_count, is_mmu, is_object, nullable, one_of
 
 _GOAL_TEXTS = {"off": "not checked", "implicit": "implicit goal", "sealed": "sealed contract"}
 
 
-class _LetOffError(Exception):
-    """A field that the line depends on is missing or has the wrong shape."""
+class _AbsentFieldError(Exception):
+    """Lets the line off."""
+
+
+class _MisshapenFieldError(Exception):
+    """Makes the line a contradiction."""
 
 
 def has_contradicting_line(record: Object) -> bool:
     lines = record.get("lines")
-    table = _ClaimTable(record)
-    return isinstance(lines, list) and any(
-        table.contradicts(line)
-        for line in lines
-        if is_string(member(line, "key")) and is_string(member(line, "text"))
-    )
+    return isinstance(lines, list) and any(map(_ClaimTable(record).contradicts, lines))
 
 
-def _field(holder: Json, name: str, shape: Shape) -> Json:
-    if not (isinstance(holder, dict) and name in holder and shape(holder[name])):
-        raise _LetOffError
+def _field(holder: Object, name: str, shape: Shape) -> Json:
+    if name not in holder:
+        raise _AbsentFieldError
+    if not shape(holder[name]):
+        raise _MisshapenFieldError
     return holder[name]
 
 
-def _count(holder: Json, name: str) -> int:
-    return int(_field(holder, name, shapes.is_count))
+def _optional_field(holder: Object, name: str, shape: Shape) -> Json:
+    return _field(holder, name, nullable(shape)) if name in holder else None
 
 
 class _ClaimTable:
     def __init__(self, record: Object) -> None:
-        self._cost, self._goal, self._people = map(record.get, ("cost", "goal", "people"))
-        is_v1 = record["typ"] == shapes.V1_RECORD
-        self._acts = member(record, "protection", "acts" if is_v1 else "by")
-        self._act_key = re.compile(rf"protection\.{'act' if is_v1 else 'group'}\.(0|[1-9][0-9]*)")
+        self._record = record
+        kind, self._acts_name = ("act", "acts")
+        if record["typ"] == shapes.V2_RECORD:
+            kind, self._acts_name = ("group", "by")
+        self._act_key = re.compile(rf"protection\.{kind}\.{claims.COUNT}")
 
-    def contradicts(self, line: Object) -> bool:
-        try:
-            texts = self._texts(line["key"])
-        except _LetOffError:
+    def contradicts(self, line: Json) -> bool:
+        if not isinstance(line, dict):
+            return True
+        if "key" not in line:
             return False
-        return line["text"] not in texts or line.get("class") != claims.class_of(line["key"])
+        key = line["key"]
+        if not (
+            isinstance(key, str) and (key in claims.FIXED_KEYS or self._act_key.fullmatch(key))
+        ):
+            return True
+        if "class" in line and line["class"] != claims.class_of(key):
+            return True
+        try:
+            texts = self._texts(key)
+        except _AbsentFieldError:
+            return False
+        except _MisshapenFieldError:
+            return True
+        return not texts or ("text" in line and line["text"] not in texts)
 
     def _texts(self, key: str) -> list[str]:
-        """The current and older texts under `key`: none if the record gets no such line."""
+        """The current and older texts under `key`: none if the record gets no such line.
+
+        The order in which fields are read matters, as the first bad one decides.
+        """
         match key:
             case "cost.model":
-                return [f"model cost {_field(self._cost, 'model_cost_mmu', shapes.is_mmu)} mmu"]
+                return [f"model cost {_field(self._part('cost'), 'model_cost_mmu', is_mmu)} mmu"]
             case "cost.mu":
-                return self._charge_texts()
+                return _charge_texts(self._part("cost"))
             case "goal.mode":
-                return [_GOAL_TEXTS[self._goal_mode()]]
+                return [_GOAL_TEXTS[_field(self._part("goal"), "mode", one_of(*_GOAL_TEXTS))]]
             case "goal.node":
-                if (
-                    _field(self._goal, "canon_node_status", one_of("pending", "written"))
-                    == "pending"
-                ):
-                    return ["Canon node pending"]
-                return [f"Canon node {_field(self._goal, 'canon_node_id', shapes.is_node)}"]
+                return _node_texts(self._part("goal"))
             case "goal.verdict":
-                return self._verdict_texts()
+                return _verdict_texts(self._part("goal"))
             case "protection.mode":
-                if self._modes is None:
-                    raise _LetOffError
-                return ["off", "not checked"] if self._modes <= {"off"} else []
+                return ["off", "not checked"] if self._is_protection_off else []
             case "people.messages":
-                count = _field(self._people, "messages_from_person", nullable(shapes.is_count))
+                count = _field(self._part("people"), "messages_from_person", nullable(is_count))
                 if count is None:
                     return ["messages from a person: unclassified"]
                 return [f"{int(count)} messages from a person"]
             case "context.compactions":
-                return [f"{_count(self._people, 'compactions')} compactions"]
-        act_key = self._act_key.fullmatch(key)
-        return self._act_texts(act_key[1]) if act_key else []
+                return [f"{int(_field(self._part('people'), 'compactions', is_count))} compactions"]
+            case _:
+                acts, position = self._acts(), int(key.rpartition(".")[2])
+                return _act_texts(acts[position]) if position < len(acts) else []
 
-    def _charge_texts(self) -> list[str]:
-        status = _field(self._cost, "mu_status", one_of("final", "pending", "none"))
-        if status == "none":
-            return ["µ not charged", "not charged"]
-        if status == "final":
-            return [f"µ {_field(self._cost, 'mu_charged_mmu', shapes.is_mmu)} mmu"]
-        if member(self._cost, "mu_provisional_mmu") is None:
-            return ["µ pending"]
-        return [f"≈ {_field(self._cost, 'mu_provisional_mmu', shapes.is_mmu)} mmu (pending)"]
+    def _part(self, name: str) -> Json:
+        return _field(self._record, name, is_object)
 
-    def _goal_mode(self) -> str:
-        return str(_field(self._goal, "mode", one_of(*_GOAL_TEXTS)))
-
-    def _verdict_texts(self) -> list[str]:
-        if self._goal_mode() == "off":
-            return []
-        on_goal, judged, turns = (_count(self._goal, n) for n in ("on_goal", "judged", "turns"))
-        return [f"{on_goal} of {judged} judged turns on goal, {judged} of {turns} turns judged"]
+    def _acts(self) -> Json:
+        return _field(self._part("protection"), self._acts_name, is_array)
 
     @cached_property
-    def _modes(self) -> set[str] | None:
+    def _is_protection_off(self) -> bool:
         """Cached, since a v1 record may repeat the line as often as it has acts."""
-        if shapes.array_of(lambda act: shapes.is_mode(member(act, "mode")))(self._acts):
-            return {act["mode"] for act in self._acts}
-        return None
+        return all(act.get("mode", "off") == "off" for act in self._acts() if is_object(act))
 
-    def _act_texts(self, position: str) -> list[str]:
-        if not isinstance(self._acts, list):
-            raise _LetOffError
-        if float(position) >= len(self._acts):  # `int` refuses very long digit strings.
-            return []
-        act = self._acts[int(position)]
-        mode = _field(act, "mode", shapes.is_mode)
-        if claims.verb(mode, _field(act, "verdict", shapes.is_verdict)) == "stopped":
-            _field(act, "tool_name", nullable(shapes.is_tool))
-        text = claims.act_text(act)
-        return [text] if text else []
+
+def _charge_texts(cost: Object) -> list[str]:
+    status = _field(cost, "mu_status", one_of("final", "pending", "none"))
+    if status == "final":
+        charged = _field(cost, "mu_charged_mmu", nullable(is_mmu))
+        return [] if charged is None else [f"µ {charged} mmu"]
+    if status == "pending":
+        provisional = _optional_field(cost, "mu_provisional_mmu", is_mmu)
+        return ["µ pending" if provisional is None else f"≈ {provisional} mmu (pending)"]
+    return ["µ not charged", "not charged"]
+
+
+def _node_texts(goal: Object) -> list[str]:
+    status = _optional_field(goal, "canon_node_status", one_of("pending", "written"))
+    node = _optional_field(goal, "canon_node_id", shapes.is_node)
+    if status == "pending":
+        return ["Canon node pending"]
+    return [f"Canon node {node}"] if status and node else []
+
+
+def _verdict_texts(goal: Object) -> list[str]:
+    mode = _field(goal, "mode", one_of(*_GOAL_TEXTS))
+    counts = [_field(goal, name, nullable(is_count)) for name in ("on_goal", "judged", "turns")]
+    if mode == "off" or None in counts:
+        return []
+    on_goal, judged, turns = map(int, counts)
+    return [f"{on_goal} of {judged} judged turns on goal, {judged} of {turns} turns judged"]
+
+
+def _act_texts(act: Json) -> list[str]:
+    if not is_object(act):
+        raise _MisshapenFieldError
+    _field(act, "tool_name", shapes.is_anything)
+    _field(act, "mode", shapes.is_mode)
+    _field(act, "verdict", shapes.is_verdict)
+    text = claims.act_text(act)
+    return [text] if text else []

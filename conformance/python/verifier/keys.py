@@ -20,13 +20,19 @@ def key_set(document: Json) -> KeySet:
     for entry in entries:
         if is_string(member(entry, "kid")):
             first = first_entries.setdefault(entry["kid"], entry)  # KEY-LOOKUP
-            if key_bytes(first.get("x")) != key_bytes(entry.get("x")):  # KEY-CONFLICT
+            if _key_material(first) != _key_material(entry):
                 raise UncheckableError(f"the key set has two keys called {entry['kid']!r}")
     return {kid: _usable_key(entry) for kid, entry in first_entries.items()}
 
 
 def key_bytes(x: Json) -> bytes | None:
     return urlsafe_b64decode(x[:43] + "=") if _spells_32_bytes(x) else None
+
+
+def _key_material(entry: Object) -> list[str | None]:
+    """KEY-CONFLICT: what tells one key from another, whatever its kind."""
+    values = map(entry.get, ("x", "y", "n", "e", "k"))
+    return [value.removesuffix("=") if isinstance(value, str) else None for value in values]
 
 
 def _usable_key(entry: Object) -> bytes | None:

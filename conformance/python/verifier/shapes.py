@@ -73,6 +73,14 @@ def is_null(value: Json) -> bool:
     return value is None
 
 
+def is_object(value: Json) -> bool:
+    return isinstance(value, dict)
+
+
+def is_array(value: Json) -> bool:
+    return isinstance(value, list)
+
+
 def is_boolean(value: Json) -> bool:
     return isinstance(value, bool)
 
