@@ -1,1 +1,18 @@
-//! Content-free agent events, their store, and the records built from them.
+#![doc = include_str!("../README.md")]
+
+mod amount;
+mod error;
+mod event;
+mod prices;
+mod store;
+pub mod usage;
+
+pub use amount::Amount;
+pub use error::{BuildError, Error};
+pub use event::{
+    Agent, Billing, Binding, Call, CheckpointId, Commit, Conversation, Event, EventError, EventId,
+    EventKind, InvalidName, Tokens,
+};
+pub use prices::{PriceFileError, Prices};
+pub use store::{Batch, BilledCall, Build, IndexedCommit, Ledger, Lineage, Pruned, Stored};
+pub use usage::Usage;

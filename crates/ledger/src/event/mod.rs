@@ -1,0 +1,158 @@
+//! What can be reported about a conversation. No field can hold any of its content.
+
+mod ids;
+mod json;
+#[cfg(feature = "schemars")]
+mod schema;
+
+use conduct_record_model::{ActTuple, CommitId, Commitment, CommitmentSignature, Digest, Id, Mmu};
+use conduct_substrate::Fingerprint;
+pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
+use jiff::Timestamp;
+pub use json::EventError;
+
+use crate::Usage;
+
+/// One thing that happened in a conversation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// Where it happened.
+    pub conversation: Conversation,
+    /// Two events of one kind with the same id are one event.
+    pub id: EventId,
+    /// When it happened. It is kept to the microsecond.
+    pub at: Timestamp,
+    /// What happened.
+    pub kind: EventKind,
+}
+
+/// What happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    /// A model was called. It becomes a checkpoint.
+    Call(Call),
+    /// A guardrail decided something.
+    Act(ActTuple),
+    /// The goal was sealed by a contract with this hash. Sealing the one in force changes no record.
+    GoalSeal(Digest),
+    /// A judge looked at one turn.
+    GoalVerdict {
+        /// Whether the turn served the goal.
+        on_goal: bool,
+    },
+    /// A person sent a message.
+    PersonMessage,
+    /// The agent's context was compacted.
+    Compaction,
+    /// The agent made a commit. It is known by its conversation, repository and id, whatever the
+    /// event's own id is.
+    Commit(Commit),
+    /// Billing moved on. The latest one holds.
+    Billing(Billing),
+}
+
+/// A model call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// What it ran on.
+    pub substrate: Fingerprint,
+    /// What it used.
+    pub tokens: Tokens,
+    /// The agent that made it, by which its checkpoint can be listed.
+    pub agent: Option<Agent>,
+    /// The id that its reporter has already given out for it. Calls with different ones are never
+    /// taken for one call, whatever their event ids. Without one, the event's id gives it.
+    pub checkpoint_id: Option<CheckpointId>,
+    /// Its reporter's commitment, without which it is cited as not bound.
+    pub binding: Option<Box<Binding>>,
+    /// The hash of the alignment card in force.
+    pub card_hash: Option<Digest>,
+    /// Whether its reporter also reports each message from a person, so that none reported means
+    /// none were sent.
+    pub reports_messages: bool,
+}
+
+impl Call {
+    /// A call of which nothing more is known.
+    pub fn new(substrate: Fingerprint, tokens: Tokens) -> Self {
+        Self {
+            substrate,
+            tokens,
+            agent: None,
+            checkpoint_id: None,
+            binding: None,
+            card_hash: None,
+            reports_messages: false,
+        }
+    }
+}
+
+/// What is known of a call's tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tokens {
+    /// Nothing. The call is cited, and left out of the cost and of `row_count`.
+    Unknown,
+    /// The provider refused the call, so it costs nothing.
+    Refused,
+    /// The call is billed for these.
+    Known(Usage),
+}
+
+impl Tokens {
+    /// The counts, if they are known.
+    pub fn usage(self) -> Option<Usage> {
+        match self {
+            Self::Known(usage) => Some(usage),
+            Self::Unknown | Self::Refused => None,
+        }
+    }
+
+    /// Whether a second report of a call knows more than the first.
+    pub(crate) fn supersedes(self, earlier: Self) -> bool {
+        let rank = |tokens| match tokens {
+            Self::Unknown => 0,
+            Self::Refused => 1,
+            Self::Known(usage) => 2 + usage.total(),
+        };
+        rank(self) > rank(earlier)
+    }
+}
+
+impl From<Option<Usage>> for Tokens {
+    fn from(usage: Option<Usage>) -> Self {
+        usage.map_or(Self::Unknown, Self::Known)
+    }
+}
+
+/// A reporter's signed commitment to a call. The ledger passes it on and does not check it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Binding {
+    /// What the reporter committed to.
+    pub commitment: Commitment,
+    /// Its signature on that.
+    pub signature: CommitmentSignature,
+    /// The key that signed.
+    pub key_id: Option<Id>,
+}
+
+/// A commit that a conversation made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Commit {
+    /// What identifies its repository. Without that, it is known by its id alone, in any repository.
+    pub repository: Option<Digest>,
+    /// Its full id.
+    pub sha: CommitId,
+    /// The id of its diff, by which it is known again after a rebase.
+    pub patch_id: Option<Digest>,
+}
+
+/// Where billing for the µ share stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Billing {
+    /// Nothing is charged.
+    NotCharged,
+    /// A charge is to come.
+    Pending,
+    /// This was charged.
+    Final(Mmu),
+}

@@ -1,0 +1,327 @@
+//! Storing events, all of them or none.
+
+use std::collections::HashMap;
+
+use conduct_record_model::{ActTuple, Digest, Id, ToolName};
+use conduct_substrate::LockfileHash;
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, Row, Transaction};
+
+use super::calls::{self, Calls, Place};
+use super::facts::Note;
+use super::{Ledger, begin};
+use crate::{Call, Commit, Conversation, Error, Event, EventId, EventKind};
+
+/// Events on their way into the ledger. It holds the write lock, and stores nothing unless it is
+/// committed. After an error, drop it.
+#[derive(Debug)]
+pub struct Batch<'a> {
+    transaction: Transaction<'a>,
+    calls: Calls<'a>,
+    /// The conversations that events have named, in order, and where each is in that list.
+    named: Vec<Named>,
+    places: HashMap<Conversation, usize>,
+    stored: Stored,
+}
+
+#[derive(Debug)]
+struct Named {
+    conversation: Conversation,
+    /// Its row, which is made only when there is something to put in it.
+    lineage: Option<i64>,
+    changed: bool,
+    reports_messages: bool,
+}
+
+/// What a batch came to.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The keys of the lineages that its events name and the ledger holds, in order of mention.
+    pub lineages: Vec<Id>,
+    /// Events that were new.
+    pub added: usize,
+    /// Events that added to what was known of a call or a commit.
+    pub updated: usize,
+    /// Events that changed nothing.
+    pub repeated: usize,
+    /// Of the calls that were not new, those that count in another conversation.
+    pub calls_elsewhere: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Added,
+    Updated,
+    Repeated,
+}
+
+impl Effect {
+    fn added_if(rows: usize) -> Self {
+        if rows > 0 {
+            Self::Added
+        } else {
+            Self::Repeated
+        }
+    }
+}
+
+impl Ledger {
+    /// Stores all of `events` or none. Once this returns, they survive the process being killed.
+    pub fn store<'e>(
+        &mut self,
+        events: impl IntoIterator<Item = &'e Event>,
+    ) -> Result<Stored, Error> {
+        let mut batch = self.batch()?;
+        events.into_iter().try_for_each(|event| batch.add(event))?;
+        batch.commit()
+    }
+
+    /// Starts a batch, for events that come bit by bit. It waits for any other writer.
+    pub fn batch(&mut self) -> Result<Batch<'_>, Error> {
+        Ok(Batch {
+            transaction: begin(&mut self.connection)?,
+            calls: Calls::new(&self.prices),
+            named: Vec::new(),
+            places: HashMap::new(),
+            stored: Stored::default(),
+        })
+    }
+
+    /// What [`Batch::set_read_position`] last stored for `source`.
+    pub fn read_position(&self, source: &Digest) -> Result<Option<Vec<u8>>, Error> {
+        let select = "SELECT position FROM read_positions WHERE source = ?";
+        let mut select = self.connection.prepare_cached(select)?;
+        Ok(select
+            .query_one([source.as_bytes()], |row| row.get(0))
+            .optional()?)
+    }
+}
+
+impl Batch<'_> {
+    /// Adds one event.
+    pub fn add(&mut self, event: &Event) -> Result<(), Error> {
+        let named = self.named(&event.conversation)?;
+        let effect = match &event.kind {
+            EventKind::Call(call) => self.add_call(named, event, call)?,
+            EventKind::Act(act) => self.add_act(named, event, act)?,
+            EventKind::Commit(commit) => self.add_commit(named, event, commit)?,
+            &EventKind::GoalSeal(contract) => self.add_note(named, event, Note::Seal(contract))?,
+            &EventKind::GoalVerdict { on_goal } => {
+                self.add_note(named, event, Note::Verdict(on_goal))?
+            }
+            &EventKind::Billing(billing) => self.add_note(named, event, Note::Billing(billing))?,
+            EventKind::PersonMessage => self.add_note(named, event, Note::PersonMessage)?,
+            EventKind::Compaction => self.add_note(named, event, Note::Compaction)?,
+        };
+        self.named[named].changed |= effect != Effect::Repeated;
+        match effect {
+            Effect::Added => self.stored.added += 1,
+            Effect::Updated => self.stored.updated += 1,
+            Effect::Repeated => self.stored.repeated += 1,
+        }
+        Ok(())
+    }
+
+    /// The conversation that a call counts in, if it is stored or in this batch.
+    pub fn conversation_of(&self, call: EventId) -> Result<Option<Conversation>, Error> {
+        let Place::Taken(stored, _) = calls::place(&self.transaction, call, None)? else {
+            return Ok(None);
+        };
+        let select = "SELECT conversation FROM lineages WHERE id = ?";
+        let read = |row: &Row<'_>| Ok(Conversation::new(row.get_ref(0)?.as_str()?));
+        Ok(Some(
+            self.transaction
+                .prepare_cached(select)?
+                .query_one([stored.lineage], read)?,
+        ))
+    }
+
+    /// Gives `hash` to each call of a lineage that has none and, with `since`, was made after that
+    /// time. It tells how many that was. A hash that is recorded already never changes.
+    pub fn mark_lockfile(
+        &mut self,
+        lineage: &Id,
+        hash: LockfileHash,
+        since: Option<Timestamp>,
+    ) -> Result<usize, Error> {
+        let since = since.unwrap_or(Timestamp::MIN);
+        Ok(self
+            .calls
+            .mark_lockfile(&self.transaction, lineage, hash, since)?)
+    }
+
+    /// Notes how far a source of events has been read, so that the note and the events are stored
+    /// together. `source` is a hash, such as that of a log's path; `position` holds no content.
+    pub fn set_read_position(&mut self, source: &Digest, position: &[u8]) -> Result<(), Error> {
+        let set = "INSERT OR REPLACE INTO read_positions VALUES (?, ?)";
+        self.transaction
+            .prepare_cached(set)?
+            .execute((source.as_bytes(), position))?;
+        Ok(())
+    }
+
+    /// Stores it all. Once this returns, it survives the process being killed.
+    pub fn commit(mut self) -> Result<Stored, Error> {
+        let mut listed = std::collections::HashSet::new();
+        for named in &self.named {
+            let Some(lineage) = named.lineage else {
+                continue;
+            };
+            let id = Some(&named.conversation).filter(|it| !it.is_key());
+            let mut update = self.transaction.prepare_cached(
+                "UPDATE lineages SET changed = 1, reports_messages = reports_messages OR ?2,
+                     conversation = ifnull(?3, conversation)
+                 WHERE id = ?4 AND (?1 > changed OR ?2 > reports_messages OR ?3 != conversation)",
+            )?;
+            let id = id.map(Conversation::as_str);
+            update.execute((named.changed, named.reports_messages, id, lineage))?;
+            if listed.insert(lineage) {
+                self.stored.lineages.push(named.conversation.lineage_key());
+            }
+        }
+        self.transaction.commit()?;
+        Ok(self.stored)
+    }
+
+    fn named(&mut self, conversation: &Conversation) -> Result<usize, Error> {
+        if let Some(&place) = self.places.get(conversation) {
+            return Ok(place);
+        }
+        self.named.push(Named {
+            conversation: conversation.clone(),
+            lineage: super::lineages::find(&self.transaction, &conversation.lineage_key())?,
+            changed: false,
+            reports_messages: false,
+        });
+        self.places
+            .insert(conversation.clone(), self.named.len() - 1);
+        Ok(self.named.len() - 1)
+    }
+
+    fn lineage(&mut self, named: usize) -> Result<i64, Error> {
+        let Named {
+            conversation,
+            lineage,
+            ..
+        } = &mut self.named[named];
+        if let Some(lineage) = *lineage {
+            return Ok(lineage);
+        }
+        // This batch may have made the row already, where it was named by its key.
+        let mut insert = self.transaction.prepare_cached(
+            "INSERT INTO lineages (key, conversation) VALUES (?, ?)
+             ON CONFLICT DO UPDATE SET changed = 1 RETURNING id",
+        )?;
+        let key = conversation.lineage_key();
+        let id = insert.query_one([key.as_str(), conversation.as_str()], |row| row.get(0))?;
+        Ok(*lineage.insert(id))
+    }
+
+    fn add_call(&mut self, named: usize, event: &Event, call: &Call) -> Result<Effect, Error> {
+        self.named[named].reports_messages |= call.reports_messages;
+        match calls::place(&self.transaction, event.id, call.checkpoint_id)? {
+            Place::Free(ids) => {
+                let lineage = self.lineage(named)?;
+                self.calls
+                    .insert(&self.transaction, ids, lineage, event.at, call)?;
+                Ok(Effect::Added)
+            }
+            Place::Taken(stored, alias) => {
+                let is_elsewhere = self.named[named].lineage != Some(stored.lineage);
+                self.stored.calls_elsewhere += usize::from(is_elsewhere);
+                if !self.calls.merge(&self.transaction, &stored, alias, call)? {
+                    return Ok(Effect::Repeated);
+                }
+                let mark = "UPDATE lineages SET changed = 1 WHERE id = ? AND NOT changed";
+                self.transaction
+                    .prepare_cached(mark)?
+                    .execute([stored.lineage])?;
+                Ok(Effect::Updated)
+            }
+        }
+    }
+
+    fn add_act(&mut self, named: usize, event: &Event, act: &ActTuple) -> Result<Effect, Error> {
+        if self.holds("SELECT 1 FROM acts WHERE id = ?", [event.id.0])? {
+            return Ok(Effect::Repeated);
+        }
+        let row = (
+            event.id.0,
+            self.lineage(named)?,
+            event.at.as_microsecond(),
+            act.decision_ref.as_bytes(),
+            act.mode.as_str(),
+            act.verdict.as_str(),
+            act.tool_name.as_ref().map(ToolName::as_str),
+            act.tool_withheld && act.tool_name.is_none(),
+        );
+        self.insert(
+            "INSERT OR FAIL INTO acts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            row,
+        )
+    }
+
+    fn add_note(&mut self, named: usize, event: &Event, note: Note) -> Result<Effect, Error> {
+        let (kind, value) = note.to_row();
+        if self.holds(
+            "SELECT 1 FROM events WHERE id = ? AND kind = ?",
+            (event.id.0, kind),
+        )? {
+            return Ok(Effect::Repeated);
+        }
+        let row = (
+            event.id.0,
+            kind,
+            self.lineage(named)?,
+            event.at.as_microsecond(),
+            value,
+        );
+        self.insert(
+            "INSERT OR FAIL INTO events VALUES (NULL, ?, ?, ?, ?, ?)",
+            row,
+        )
+    }
+
+    fn add_commit(
+        &mut self,
+        named: usize,
+        event: &Event,
+        commit: &Commit,
+    ) -> Result<Effect, Error> {
+        let (lineage, sha) = (self.lineage(named)?, commit.sha.as_str());
+        let repository = commit.repository.as_ref().map(Digest::as_bytes);
+        let patch_id = commit.patch_id.as_ref().map(Digest::as_bytes);
+        let add_patch_id = "UPDATE commits SET patch_id = ?1
+             WHERE lineage = ? AND sha = ? AND repository IS ? AND patch_id IS NULL AND ?1 NOT NULL";
+        let row = (patch_id, lineage, sha, repository);
+        if self
+            .transaction
+            .prepare_cached(add_patch_id)?
+            .execute(row)?
+            > 0
+        {
+            return Ok(Effect::Updated);
+        }
+        let row = (
+            lineage,
+            event.at.as_microsecond(),
+            repository,
+            sha,
+            patch_id,
+        );
+        self.insert(
+            "INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?)",
+            row,
+        )
+    }
+
+    fn holds(&self, select: &str, key: impl rusqlite::Params) -> Result<bool, Error> {
+        Ok(self.transaction.prepare_cached(select)?.exists(key)?)
+    }
+
+    fn insert(&self, insert: &str, row: impl rusqlite::Params) -> Result<Effect, Error> {
+        let rows = self.transaction.prepare_cached(insert)?.execute(row)?;
+        Ok(Effect::added_if(rows))
+    }
+}
