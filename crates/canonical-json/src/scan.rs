@@ -21,7 +21,7 @@ fn run_end(bytes: &[u8], mut at: usize, enders: impl Fn(u64) -> u64) -> usize {
     }
     while bytes
         .get(at)
-        .is_some_and(|&byte| enders(splat(byte)) & 0xff == 0)
+        .is_some_and(|&byte| enders(splat(byte)).to_le_bytes()[0] == 0)
     {
         at += 1;
     }

@@ -9,15 +9,10 @@ use std::time::{Duration, Instant};
 
 use criterion::{Criterion, SamplingMode};
 
-use crate::{repository, run};
+use crate::run;
 
-/// Builds the release binary and gives its path.
+/// The release binary, which cargo builds for each benchmark of `conduct-cli`.
 pub fn conduct_binary() -> PathBuf {
-    let built = Command::new(env!("CARGO"))
-        .args(["build", "--quiet", "--release", "--bin", "conduct"])
-        .current_dir(repository(""))
-        .status();
-    assert!(built.expect("cargo starts").success(), "the build failed");
     let this_benchmark = env::current_exe().expect("the benchmark's path");
     let release = this_benchmark.ancestors().nth(2).expect("target/release");
     release.join("conduct")

@@ -88,8 +88,11 @@ fn revoke(keyring: &Keyring, kid: &Id) -> Result<()> {
 }
 
 fn import(keyring: &Keyring, file: &Path, kid: Option<&Id>) -> Result<()> {
-    let text = Zeroizing::new(input::read_text(file, MAX_KEY_BYTES)?);
     let cannot_import = || format!("cannot import {}", input::name(file));
+    let bytes = Zeroizing::new(input::read_bytes(file, MAX_KEY_BYTES).with_context(cannot_import)?);
+    let text = Zeroizing::new(String::from(
+        input::decode(&bytes).with_context(cannot_import)?,
+    ));
     let mut key = PrivateKey::parse(&text).with_context(cannot_import)?;
     if let Some(kid) = kid {
         key = key.with_id(kid.clone());
