@@ -1,0 +1,183 @@
+//! The members of a Claude Code log line that are read, and what its text can mean.
+
+use conduct_ledger::usage::AnthropicUsage;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use crate::json::{self, Str, TextOr};
+
+/// How Claude Code opens a `user` line that it wrote itself.
+const NOT_FROM_A_PERSON: [&str; 6] = [
+    "<command-",
+    "<local-command",
+    "<bash-",
+    "<task-notification",
+    "<system-reminder",
+    "[Request interrupted",
+];
+
+/// How a failed result opens, and what it then says, when the tool was refused. Newer logs have
+/// `toolDenialKind` instead.
+const REFUSALS: [(&str, &str); 9] = [
+    ("The user doesn't want to ", ""),
+    ("Claude requested permissions to ", ""),
+    ("Output redirection to ", " was blocked"),
+    ("This Bash command contains multiple operations.", ""),
+    ("This command ", "requires approval"),
+    ("Permission to use ", " has been denied"),
+    ("Permission for this tool use was denied", ""),
+    ("Permission for this action has been denied", ""),
+    ("PreToolUse:", " hook "),
+];
+
+/// What a line of any type has.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Head<'a> {
+    #[serde(rename = "type", borrow)]
+    pub kind: Str<'a>,
+    pub session_id: Option<Str<'a>>,
+    pub cwd: Option<Str<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Entry<'a> {
+    #[serde(rename = "type", borrow)]
+    pub kind: Str<'a>,
+    pub subtype: Option<Str<'a>>,
+    pub session_id: Option<Str<'a>>,
+    pub uuid: Option<Str<'a>>,
+    pub request_id: Option<Str<'a>>,
+    pub timestamp: Option<Str<'a>>,
+    pub version: Option<Str<'a>>,
+    pub cwd: Option<Str<'a>>,
+    pub forked_from: Option<IgnoredAny>,
+    pub tool_denial_kind: Option<IgnoredAny>,
+    is_meta: Option<bool>,
+    is_sidechain: Option<bool>,
+    is_compact_summary: Option<bool>,
+    #[serde(default)]
+    pub message: Message<'a>,
+    pub attachment: Option<Attachment<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Message<'a> {
+    #[serde(borrow)]
+    pub id: Option<Str<'a>>,
+    pub model: Option<Str<'a>>,
+    pub usage: Option<AnthropicUsage>,
+    content: Option<TextOr<Block<'a>>>,
+}
+
+/// One part of a message. What may be long is left unread until it is needed.
+#[derive(Deserialize)]
+pub(super) struct Block<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Str<'a>,
+    pub id: Option<Str<'a>>,
+    pub name: Option<Str<'a>>,
+    pub tool_use_id: Option<Str<'a>>,
+    is_error: Option<bool>,
+    #[serde(borrow)]
+    pub input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    text: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Attachment<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Option<Str<'a>>,
+    hook_event: Option<Str<'a>>,
+    hook_name: Option<Str<'a>>,
+    #[serde(rename = "toolUseID")]
+    pub tool_use_id: Option<Str<'a>>,
+}
+
+/// The input of the shell tool.
+#[derive(Deserialize)]
+pub(super) struct ShellInput<'a> {
+    #[serde(borrow)]
+    pub command: Str<'a>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Block<'a>> {
+        let blocks = match &self.message.content {
+            Some(TextOr::List(blocks)) => blocks.as_slice(),
+            _ => &[],
+        };
+        blocks.iter().filter(move |block| *block.kind == *kind)
+    }
+
+    /// Whether a `user` line with no tool result is a person's message.
+    pub fn is_from_a_person(&self) -> bool {
+        if [self.is_meta, self.is_sidechain, self.is_compact_summary].contains(&Some(true)) {
+            return false;
+        }
+        let is_own = |text: &str| {
+            let text = text.trim_start();
+            !NOT_FROM_A_PERSON
+                .iter()
+                .any(|opening| text.starts_with(opening))
+        };
+        match &self.message.content {
+            None => false,
+            Some(TextOr::Text(text)) => is_own(text),
+            Some(TextOr::List(_)) => {
+                let first = self.blocks("text").find_map(|block| block.text);
+                first.is_none_or(|text| is_own(&json::text(text.get())))
+            }
+        }
+    }
+}
+
+impl Block<'_> {
+    pub fn failed(&self) -> bool {
+        self.is_error == Some(true)
+    }
+
+    /// The text of a tool's result.
+    pub fn output(&self) -> String {
+        self.content
+            .map(|content| json::text(content.get()))
+            .unwrap_or_default()
+    }
+
+    pub fn reads_as_refusal(&self) -> bool {
+        self.failed() && {
+            let output = self.output();
+            let says = |(opening, then)| {
+                output
+                    .strip_prefix(opening)
+                    .is_some_and(|rest| rest.contains(then))
+            };
+            REFUSALS.into_iter().any(says)
+        }
+    }
+}
+
+impl Attachment<'_> {
+    /// Whether a hook kept a tool from running. Hooks also "block" after a tool has run, and when
+    /// the agent wants to stop.
+    pub fn blocks_a_tool(&self) -> bool {
+        let name = self.hook_name.as_deref();
+        let event = self
+            .hook_event
+            .as_deref()
+            .or_else(|| Some(name?.split_once(':')?.0));
+        self.kind.as_deref() == Some("hook_blocking_error")
+            && matches!(event, None | Some("PreToolUse" | "PermissionRequest"))
+    }
+
+    /// The tool in a hook's name, which reads like `PreToolUse:Bash`.
+    pub fn tool(&self) -> Option<&str> {
+        Some(self.hook_name.as_deref()?.split_once(':')?.1)
+    }
+}

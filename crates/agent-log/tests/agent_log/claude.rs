@@ -1,0 +1,202 @@
+use conduct_agent_log::Reading;
+use conduct_ledger::{EventKind, Tokens, Usage};
+use conduct_test_support::agent_logs::ClaudeLog;
+
+use crate::{calls, count, read};
+
+fn lines(members: &[&str]) -> Reading {
+    let mut log = ClaudeLog::new(1);
+    for members in members {
+        log.line(members);
+    }
+    read(&log.take())
+}
+
+fn assistant(id: &str, model: &str, usage: &str) -> String {
+    format!(
+        r#""type":"assistant","message":{{"id":"{id}","model":"{model}","content":[],"usage":{usage}}}"#
+    )
+}
+
+fn stopped_tools(reading: &Reading) -> Vec<Option<String>> {
+    let tools = reading.events.iter().filter_map(|event| match &event.kind {
+        EventKind::Act(act) => Some(act.tool_name.as_ref().map(ToString::to_string)),
+        _ => None,
+    });
+    tools.collect()
+}
+
+#[test]
+fn a_call_over_several_lines_counts_once_with_its_largest_output() {
+    let [first, largest, last] = [6, 148, 7].map(|output| {
+        let usage = format!(
+            r#"{{"input_tokens":10,"cache_read_input_tokens":500,"cache_creation_input_tokens":30,
+                "cache_creation":{{"ephemeral_5m_input_tokens":10,"ephemeral_1h_input_tokens":20}},
+                "output_tokens":{output},"iterations":[{{"input_tokens":999}}]}}"#
+        );
+        assistant("msg_1", "claude-opus-4-7", &usage.replace('\n', ""))
+    });
+    let reading = lines(&[&first, &largest, &last]);
+    let [call] = calls(&reading)[..] else {
+        panic!("one call")
+    };
+    let usage = Usage {
+        input: 10,
+        cache_read: 500,
+        cache_write_5m: 10,
+        cache_write_1h: 20,
+        output: 148,
+    };
+    assert_eq!(call.tokens, Tokens::Known(usage));
+    assert_eq!(
+        call.substrate.id(),
+        "anthropic:claude-opus-4-7:@anthropic-ai/claude-code@2.1.132"
+    );
+}
+
+#[test]
+fn a_call_without_usage_is_unknown_rather_than_free() {
+    let reading = lines(&[&assistant("msg_1", "claude-opus-4-7", "null")]);
+    assert_eq!(calls(&reading)[0].tokens, Tokens::Unknown);
+}
+
+#[test]
+fn what_only_looks_like_a_call_is_none() {
+    let usage = r#"{"input_tokens":1,"output_tokens":1}"#;
+    let call = assistant("msg_1", "claude-opus-4-7", usage);
+    let reading = lines(&[
+        &assistant("msg_2", "<synthetic>", usage),
+        &format!(r#""type":"progress","data":{{"message":{{{call}}}}}"#),
+        &format!(r#""type":"user","isMeta":true,"toolUseResult":{{"usage":{usage}}}"#),
+        &format!(r#"{call},"forkedFrom":{{"sessionId":"parent"}}"#),
+        r#""type":"not-yet-invented","message":7"#,
+    ]);
+    assert_eq!(reading.events, []);
+    assert_eq!(
+        (
+            reading.skipped.damaged_lines,
+            reading.skipped.replayed_lines
+        ),
+        (0, 1)
+    );
+}
+
+#[test]
+fn a_persons_message_is_told_from_what_the_agent_wrote() {
+    let messages = |members: &str| {
+        count(
+            &lines(&[&format!(r#""type":"user",{members}"#)]),
+            &EventKind::PersonMessage,
+        )
+    };
+    for content in [
+        r#""hello""#,
+        r#""half a pair: \ud83d""#,
+        r#""<div> is broken""#,
+        r#"[{"type":"image"}]"#,
+        r#"[{"type":"text","text":"see <command-name>"}]"#,
+    ] {
+        assert_eq!(
+            messages(&format!(r#""message":{{"content":{content}}}"#)),
+            1,
+            "{content}"
+        );
+    }
+    for content in [
+        r#""<command-name>/clear""#,
+        r#""\u003clocal-command-stdout>""#,
+        r#""<bash-input>ls""#,
+        r#""\n<task-notification>""#,
+        r#""<system-reminder>""#,
+        r#"[{"type":"text","text":"[Request interrupted by user]"}]"#,
+        r#"[{"type":"tool_result","tool_use_id":"t"},{"type":"text","text":"hello"}]"#,
+    ] {
+        assert_eq!(
+            messages(&format!(r#""message":{{"content":{content}}}"#)),
+            0,
+            "{content}"
+        );
+    }
+    for flag in ["isMeta", "isCompactSummary"] {
+        assert_eq!(
+            messages(&format!(r#""{flag}":true,"message":{{"content":"hello"}}"#)),
+            0
+        );
+    }
+    let side_agent = ClaudeLog::new(1)
+        .person()
+        .take()
+        .replace(r#"Sidechain":false"#, r#"Sidechain":true"#);
+    assert_eq!(read(&side_agent).events, []);
+}
+
+#[test]
+fn only_a_compact_boundary_is_a_compaction() {
+    let reading = lines(&[
+        r#""type":"system","subtype":"compact_boundary""#,
+        r#""type":"system","subtype":"microcompact_boundary""#,
+    ]);
+    assert_eq!(count(&reading, &EventKind::Compaction), 1);
+}
+
+#[test]
+fn a_refusal_is_a_failed_result_with_a_known_opening() {
+    for (output, failed, is_refusal) in [
+        (
+            "The user doesn't want to take this action right now.",
+            true,
+            true,
+        ),
+        ("Claude requested permissions to use Write, but", true, true),
+        ("Output redirection to '/a' was blocked.", true, true),
+        (
+            "This Bash command contains multiple operations. The",
+            true,
+            true,
+        ),
+        ("This command requires approval", true, true),
+        (
+            "Permission to use Bash with command rm has been denied.",
+            true,
+            true,
+        ),
+        ("This command requires approval", false, false),
+        ("Exit code 1\nThis command requires approval", true, false),
+        ("This command is deprecated", true, false),
+    ] {
+        let mut log = ClaudeLog::new(1);
+        let id = log.tool_use("Write", "{}");
+        let tools = stopped_tools(&read(&log.tool_result(&id, output, failed).take()));
+        assert_eq!(
+            tools,
+            Vec::from_iter(is_refusal.then(|| Some("Write".into()))),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_hooks_block_and_the_marked_result_are_one_act() {
+    let mut log = ClaudeLog::new(1);
+    let id = log.tool_use("Edit", "{}");
+    for event in ["PreToolUse", "PostToolUse", "Stop"] {
+        log.line(&format!(
+            r#""type":"attachment","attachment":{{"type":"hook_blocking_error","hookEvent":"{event}","toolUseID":"{id}"}}"#
+        ));
+    }
+    log.line(&format!(
+        r#""type":"user","toolDenialKind":"hook","message":{{"content":[{{"type":"tool_result","tool_use_id":"{id}"}}]}}"#
+    ));
+    let reading = read(&log.take());
+    assert_eq!(
+        stopped_tools(&reading),
+        [Some("Edit".into()), Some("Edit".into())]
+    );
+    assert_eq!(reading.events[1].id, reading.events[2].id);
+}
+
+#[test]
+fn a_tool_name_that_could_be_content_is_withheld() {
+    let reading = read(&ClaudeLog::new(1).refusal("read my secret file").take());
+    assert_eq!(stopped_tools(&reading), [None]);
+}
