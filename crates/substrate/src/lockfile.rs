@@ -1,7 +1,7 @@
 //! The hash of a lockfile.
 
+use std::fmt;
 use std::str::FromStr;
-use std::{fmt, io};
 
 use sha2::{Digest, Sha256};
 
@@ -71,27 +71,5 @@ impl fmt::Debug for LockfileHash {
 impl serde::Serialize for LockfileHash {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
-    }
-}
-
-/// Hashes a lockfile piece by piece, as the target of [`io::copy`].
-#[derive(Clone, Debug, Default)]
-pub struct LockfileHasher(Sha256);
-
-impl LockfileHasher {
-    /// The hash of all that was written.
-    pub fn finish(self) -> LockfileHash {
-        LockfileHash(self.0.finalize().into())
-    }
-}
-
-impl io::Write for LockfileHasher {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
