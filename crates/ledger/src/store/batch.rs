@@ -26,7 +26,9 @@ pub struct Batch<'a> {
 
 #[derive(Debug)]
 struct Named {
-    conversation: Conversation,
+    key: Id,
+    /// Its reporter's id for it, unless it was only named by its key.
+    id: Option<Conversation>,
     /// Its row, which is made only when there is something to put in it.
     lineage: Option<i64>,
     changed: bool,
@@ -163,59 +165,57 @@ impl Batch<'_> {
 
     /// Stores it all. Once this returns, it survives the process being killed.
     pub fn commit(mut self) -> Result<Stored, Error> {
-        let mut listed = std::collections::HashSet::new();
-        for named in &self.named {
+        for named in self.named {
             let Some(lineage) = named.lineage else {
                 continue;
             };
-            let id = Some(&named.conversation).filter(|it| !it.is_key());
             let mut update = self.transaction.prepare_cached(
                 "UPDATE lineages SET changed = 1, reports_messages = reports_messages OR ?2,
                      conversation = ifnull(?3, conversation)
                  WHERE id = ?4 AND (?1 > changed OR ?2 > reports_messages OR ?3 != conversation)",
             )?;
-            let id = id.map(Conversation::as_str);
+            let id = named.id.as_ref().map(Conversation::as_str);
             update.execute((named.changed, named.reports_messages, id, lineage))?;
-            if listed.insert(lineage) {
-                self.stored.lineages.push(named.conversation.lineage_key());
-            }
+            self.stored.lineages.push(named.key);
         }
         self.transaction.commit()?;
         Ok(self.stored)
     }
 
+    /// Where `conversation` is in the list. Its id and its key lead to the same place.
     fn named(&mut self, conversation: &Conversation) -> Result<usize, Error> {
         if let Some(&place) = self.places.get(conversation) {
             return Ok(place);
         }
+        let key = conversation.lineage_key();
+        if !conversation.is_key() {
+            let place = self.named(&Conversation::new(key.as_str()))?;
+            self.named[place].id = Some(conversation.clone());
+            self.places.insert(conversation.clone(), place);
+            return Ok(place);
+        }
+        let place = self.named.len();
         self.named.push(Named {
-            conversation: conversation.clone(),
-            lineage: super::lineages::find(&self.transaction, &conversation.lineage_key())?,
+            lineage: super::lineages::find(&self.transaction, &key)?,
+            key,
+            id: None,
             changed: false,
             reports_messages: false,
         });
-        self.places
-            .insert(conversation.clone(), self.named.len() - 1);
-        Ok(self.named.len() - 1)
+        self.places.insert(conversation.clone(), place);
+        Ok(place)
     }
 
     fn lineage(&mut self, named: usize) -> Result<i64, Error> {
         let Named {
-            conversation,
-            lineage,
-            ..
+            key, id, lineage, ..
         } = &mut self.named[named];
         if let Some(lineage) = *lineage {
             return Ok(lineage);
         }
-        // This batch may have made the row already, where it was named by its key.
-        let mut insert = self.transaction.prepare_cached(
-            "INSERT INTO lineages (key, conversation) VALUES (?, ?)
-             ON CONFLICT DO UPDATE SET changed = 1 RETURNING id",
-        )?;
-        let key = conversation.lineage_key();
-        let id = insert.query_one([key.as_str(), conversation.as_str()], |row| row.get(0))?;
-        Ok(*lineage.insert(id))
+        let insert = "INSERT OR FAIL INTO lineages (key, conversation) VALUES (?1, ifnull(?2, ?1))";
+        let row = (key.as_str(), id.as_ref().map(Conversation::as_str));
+        Ok(*lineage.insert(self.transaction.prepare_cached(insert)?.insert(row)?))
     }
 
     fn add_call(&mut self, named: usize, event: &Event, call: &Call) -> Result<Effect, Error> {

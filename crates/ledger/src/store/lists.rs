@@ -21,6 +21,14 @@ enum Item {
 }
 
 impl Ledger {
+    /// The digests of the kept builds that start with these hex digits, in either case.
+    pub fn digests_starting_with(&self, hex: &str) -> Result<Vec<Digest>, Error> {
+        let select = "SELECT digest FROM builds WHERE instr(hex(digest), upper(?)) = 1";
+        let mut select = self.connection.prepare(select)?;
+        let digests = select.query_map([hex], |row| row.get(0).map(Digest::from_bytes))?;
+        Ok(digests.collect::<Result<_, _>>()?)
+    }
+
     /// Hands `write` each page of the lists behind a v2 build, as JSON of at most `max_bytes`.
     ///
     /// The last page comes only once the lists are known to be the record's.

@@ -28,7 +28,7 @@ use self::columns::Columns;
 use crate::{Error, Prices};
 
 /// Longer than the largest recording holds the write lock.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
+const LOCK_TIMEOUT: Duration = Duration::from_mins(2);
 
 /// One connection to a ledger. Any number of threads and processes may each have their own.
 #[derive(Debug)]
@@ -74,7 +74,8 @@ impl Ledger {
         // Rows that others refer to are never deleted, so checking references would only cost time.
         connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = OFF;
-             PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 16777216;",
+             PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000;
+             PRAGMA journal_size_limit = 33554432;",
         )?;
         Ok(Self {
             connection,

@@ -6,7 +6,7 @@ use super::Ledger;
 use crate::Error;
 
 /// What pruning came to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pruned {
     /// Builds that were removed.
     pub removed: usize,

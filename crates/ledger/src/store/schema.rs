@@ -28,7 +28,7 @@ pub fn bring_up_to_date(connection: &mut Connection, path: &Path) -> Result<(), 
     if found == 0 {
         #[cfg(unix)]
         keep_private(path)?;
-        use_write_ahead_log(connection)?;
+        lay_out(connection)?;
     }
 
     let transaction = super::begin(connection)?;
@@ -79,14 +79,14 @@ fn keep_private(path: &Path) -> Result<(), Error> {
     })
 }
 
-/// Of several processes that switch a new file at once, SQLite fails all but one without waiting.
-fn use_write_ahead_log(connection: &Connection) -> Result<(), Error> {
+/// What has to be chosen before a file has tables. With `auto_vacuum`, pruning shrinks it.
+///
+/// Of several processes that do this at once, SQLite fails all but one without waiting.
+fn lay_out(connection: &Connection) -> Result<(), Error> {
     let start = Instant::now();
     loop {
-        match connection
-            .pragma_update(None, "journal_mode", "WAL")
-            .map_err(Error::from)
-        {
+        let pragmas = "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL";
+        match connection.execute_batch(pragmas).map_err(Error::from) {
             Err(Error::Busy) if start.elapsed() < LOCK_TIMEOUT => {
                 thread::sleep(Duration::from_millis(2));
             }

@@ -1,0 +1,84 @@
+//! Reading event lines.
+
+use conduct_ledger::{Conversation, Event, EventError};
+use serde_json::{Value, json};
+
+use crate::{AT, call, event, with};
+
+fn refusal(more: Value) -> String {
+    let good = json!({
+        "type": "call", "conversation": "c1", "id": "1", "at": AT, "provider": "p", "model": "m",
+    });
+    let line = with(good, more).to_string();
+    Event::from_json(&line, None).unwrap_err().to_string()
+}
+
+#[test]
+fn a_bad_member_is_named_and_its_value_is_not_repeated() {
+    for (more, named) in [
+        (json!({"type": "SECRET"}), "`type`"),
+        (json!({"SECRET": "x"}), "of the event"),
+        (json!({"conversation": null}), "`conversation`"),
+        (json!({"id": null}), "`id`"),
+        (json!({"at": "SECRET"}), "`at`"),
+        (json!({"at": "2026-03-02T10:00:00"}), "`at`"),
+        (json!({"provider": "SECRET:"}), "`provider`"),
+        (json!({"model": "a SECRET plan"}), "`model`"),
+        (json!({"model": "SECRET".repeat(43)}), "`model`"),
+        (json!({"agent": "SECRET\n"}), "`agent`"),
+        (json!({"agent": "SECRET".repeat(22)}), "`agent`"),
+        (json!({"lockfile_hash": "SECRET"}), "`lockfile_hash`"),
+        (json!({"checkpoint_id": "SECRET"}), "`checkpoint_id`"),
+        (json!({"card_hash": "SECRET"}), "`card_hash`"),
+        (json!({"binding": {"commitment": "c"}}), "`signature`"),
+        (json!({"usage": {}}), "`input`"),
+        (json!({"usage": {"input": 1, "output": -1}}), "`output`"),
+        (json!({"usage": {"input": 1.5, "output": 1}}), "`input`"),
+        (json!({"usage": {"input": 5e9, "output": 1}}), "`input`"),
+        (json!({"usage": {"SECRET": 1}}), "of `usage`"),
+        (
+            json!({"usage": {"input": 1, "output": 1}, "refused": true}),
+            "refused",
+        ),
+    ] {
+        let message = refusal(more);
+        assert!(
+            message.contains(named) && !message.contains("SECRET"),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_line_that_is_no_object_is_refused() {
+    let read = |line: &str| Event::from_json(line, None).unwrap_err();
+    assert!(matches!(read("{\"type\": SECRET"), EventError::Json { .. }));
+    assert!(matches!(
+        read(r#"{"id": "1", "id": "2"}"#),
+        EventError::Json { .. }
+    ));
+    assert_eq!(read("[]"), EventError::NotAnObject);
+    assert_eq!(read(&" ".repeat(1 << 20)), EventError::TooLarge);
+}
+
+#[test]
+fn harmless_spellings_give_the_same_event() {
+    let plain = json!({"card_hash": "ab".repeat(32), "sdk_version": "mine@1"});
+    let other = json!({
+        "card_hash": "AB".repeat(32), "sdk_version": " mine/1 ", "at": "2026-03-02t11:00:00+01:00",
+        "usage": {"input": 1e3, "output": 100.0, "cache_read": 0}, "agent": null, "refused": false,
+    });
+    assert_eq!(call("1", other), call("1", plain));
+}
+
+#[test]
+fn a_conversation_id_that_could_be_content_is_kept_only_as_its_key() {
+    let named = event(
+        "compaction",
+        "1",
+        json!({"conversation": "fix the SECRET bug"}),
+    );
+    let key = Conversation::new("fix the SECRET bug").lineage_key();
+    assert_eq!(named.conversation.as_str(), key.as_str());
+    assert!(key.as_str().starts_with("cid:") && key.as_str().len() == 20);
+}

@@ -1,0 +1,132 @@
+//! The ledger through its public interface. Each record is read back through the verifier.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod building;
+mod events;
+mod files;
+mod prices;
+mod processes;
+mod storing;
+mod usage;
+
+use std::path::PathBuf;
+
+use conduct_ledger::{Build, Conversation, Event, Ledger, Stored};
+use conduct_record_model::Id;
+use conduct_signer::{PrivateKey, PublicKey, Signer};
+use conduct_verifier::Verifier;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const AT: &str = "2026-03-02T10:00:00Z";
+
+/// `base` with the members of `more` in place of its own.
+fn with(mut base: Value, more: Value) -> Value {
+    let Value::Object(more) = more else {
+        panic!("no object");
+    };
+    base.as_object_mut().unwrap().extend(more);
+    base
+}
+
+/// An event of the conversation `c1`, unless `more` says otherwise.
+fn event(typ: &str, id: &str, more: Value) -> Event {
+    let common = json!({"type": typ, "conversation": "c1", "id": id, "at": AT});
+    Event::from_json(&with(common, more).to_string(), None).unwrap()
+}
+
+/// A call that costs 150 mmu, unless `more` says otherwise.
+fn call(id: &str, more: Value) -> Event {
+    let usual = json!({
+        "provider": "anthropic",
+        "model": "claude-haiku-4-5",
+        "usage": {"input": 1000, "output": 100},
+    });
+    event("call", id, with(usual, more))
+}
+
+fn calls(ids: std::ops::Range<u32>) -> Vec<Event> {
+    ids.map(|id| call(&id.to_string(), json!({}))).collect()
+}
+
+fn lineage(conversation: &str) -> Id {
+    Conversation::new(conversation).lineage_key()
+}
+
+fn key(number: u8) -> PrivateKey {
+    PrivateKey::from_seed(&[number; 32])
+}
+
+fn verifier() -> Verifier {
+    let keys = [1, 2].map(|number| key(number).public_key().clone());
+    Verifier::new(&PublicKey::key_set(&keys))
+}
+
+/// The flags of an input that has to be valid and free of warnings, but for those of any citation
+/// without a card hash or a commitment.
+#[track_caller]
+fn verified_flags(input: &str) -> Vec<&'static str> {
+    let report = verifier().verify(input).unwrap();
+    assert_eq!(report.reasons().collect::<Vec<_>>(), []);
+    assert_eq!(report.warnings().collect::<Vec<_>>(), []);
+    let flags = report.flags().map(|flagged| flagged.flag.as_str());
+    flags.filter(|flag| !flag.starts_with("card ")).collect()
+}
+
+/// The flags of a bundle of all the kept builds of a conversation.
+#[track_caller]
+fn chain_flags(ledger: &Ledger, conversation: &str) -> Vec<&'static str> {
+    let builds = ledger.builds(&lineage(conversation)).unwrap();
+    verified_flags(&conduct_signer::bundle(&builds).unwrap())
+}
+
+#[track_caller]
+fn statement(build: &Build) -> Value {
+    verified_flags(build.json());
+    serde_json::from_str(build.json()).unwrap()
+}
+
+/// A ledger in a temporary folder, and what it builds with.
+struct Scratch {
+    ledger: Ledger,
+    signer: Signer,
+    now: Timestamp,
+    folder: TempDir,
+}
+
+impl Scratch {
+    fn new() -> Self {
+        Self::in_folder(TempDir::new().unwrap())
+    }
+
+    fn in_folder(folder: TempDir) -> Self {
+        Self {
+            ledger: Ledger::open(folder.path().join("ledger.db")).unwrap(),
+            signer: key(1).signer(),
+            now: "2026-04-01T00:00:00Z".parse().unwrap(),
+            folder,
+        }
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.path().join("ledger.db")
+    }
+
+    fn store(&mut self, events: &[Event]) -> Stored {
+        self.ledger.store(events).unwrap()
+    }
+
+    /// Builds `c1`.
+    fn build(&mut self) -> Build {
+        let outcome = self.ledger.build(&lineage("c1"), &self.signer, self.now);
+        outcome.unwrap().unwrap()
+    }
+
+    /// Stores `events`, and gives the newest record of `c1`.
+    #[track_caller]
+    fn record(&mut self, events: &[Event]) -> Value {
+        self.store(events);
+        statement(&self.build())
+    }
+}

@@ -1,0 +1,193 @@
+//! What calls cost. The expected amounts come from the providers' rates per million tokens.
+
+use conduct_ledger::{BuildError, Event, Prices};
+use serde_json::{Value, json};
+
+use crate::{Scratch, call, calls, lineage, statement};
+
+fn cost(events: &[Event]) -> Value {
+    Scratch::new().record(events)["cost"]["model_cost_mmu"].take()
+}
+
+fn price_file(provider: &str, model: &str, prices: &Value) -> Prices {
+    let model = json!({"id": model, "match": {"equals": model}, "prices": prices});
+    let provider =
+        json!({"id": provider, "name": provider, "api_pattern": "localhost", "models": [model]});
+    Prices::with_file(&json!([provider]).to_string()).unwrap()
+}
+
+fn home_made() -> Event {
+    call("mine", json!({"provider": "local", "model": "home-made"}))
+}
+
+/// The message, if `c1` is not signed for want of a price.
+fn unpriced(scratch: &mut Scratch) -> Option<String> {
+    match scratch
+        .ledger
+        .build(&lineage("c1"), &scratch.signer, scratch.now)
+    {
+        Ok(Err(error @ BuildError::Unpriced { .. })) => Some(error.to_string()),
+        _ => None,
+    }
+}
+
+#[test]
+fn each_count_has_its_own_rate() {
+    for (count, mmu) in [
+        ("input", "10000"),
+        ("cache_read", "1000"),
+        ("cache_write_5m", "12500"),
+        ("cache_write_1h", "20000"),
+        ("output", "50000"),
+    ] {
+        let mut usage = json!({"input": 0, "output": 0});
+        usage[count] = 100_000.into();
+        assert_eq!(cost(&[call("1", json!({"usage": usage}))]), mmu, "{count}");
+    }
+}
+
+#[test]
+fn a_call_has_the_price_of_its_date() {
+    // o3 went from $10 to $2 for a million input tokens on 2025-06-10.
+    let on = |at: &str| {
+        let usage = json!({"input": 100_000, "output": 0});
+        call(
+            "1",
+            json!({"provider": "openai", "model": "o3", "usage": usage, "at": at}),
+        )
+    };
+    assert_eq!(cost(&[on("2025-06-01T00:00:00Z")]), "100000");
+    assert_eq!(cost(&[on("2025-07-01T00:00:00Z")]), "20000");
+}
+
+#[test]
+fn a_tier_is_that_of_one_call_and_not_of_the_sum() {
+    let of = |id, input: u32| {
+        call(
+            id,
+            json!({"model": "claude-sonnet-4-5", "usage": {"input": input, "output": 0}}),
+        )
+    };
+    assert_eq!(cost(&[of("1", 150_000), of("2", 150_000)]), "90000");
+    assert_eq!(cost(&[of("1", 300_000)]), "180000");
+}
+
+#[test]
+fn the_sum_is_rounded_once() {
+    // Each costs 0.4 mmu.
+    let small = |id: u32| call(&id.to_string(), json!({"usage": {"input": 4, "output": 0}}));
+    assert_eq!(cost(&(0..9).map(small).collect::<Vec<_>>()), "4");
+}
+
+#[test]
+fn a_model_behind_another_api_has_its_makers_price() {
+    for provider in ["openai", "my-proxy"] {
+        assert_eq!(cost(&[call("1", json!({"provider": provider}))]), "150");
+    }
+}
+
+#[test]
+fn refused_calls_and_unknown_usage_are_cited_but_not_billed() {
+    let refused = json!({"usage": null, "refused": true, "model": "no-such-model"});
+    let unknown = json!({"usage": null, "model": "no-such-model"});
+    let events = [call("1", json!({})), call("2", refused), call("3", unknown)];
+    let record = Scratch::new().record(&events);
+    assert_eq!(record["checkpoints"].as_array().unwrap().len(), 3);
+    assert_eq!(record["cost"]["row_count"], 1);
+    assert_eq!(record["cost"]["model_cost_mmu"], "150");
+}
+
+#[test]
+fn a_model_without_a_price_holds_up_its_own_conversation_until_it_has_one() {
+    let mut scratch = Scratch::new();
+    let other = call("1", json!({"conversation": "c2"}));
+    let keys = scratch.store(&[home_made(), other]).lineages;
+    let built = scratch
+        .ledger
+        .build_all(&keys, &scratch.signer, scratch.now);
+    let [Err(error), Ok(other)] = &built.unwrap()[..] else {
+        panic!("exactly the second is signed");
+    };
+    let message = error.to_string();
+    assert!(message.contains("local:home-made") && message.contains("--prices"));
+    assert_eq!(statement(other)["cost"]["model_cost_mmu"], "150");
+
+    let prices = json!({"input_mtok": 10, "output_mtok": 20});
+    scratch
+        .ledger
+        .set_prices(price_file("local", "home-made", &prices));
+    assert_eq!(
+        scratch.record(&calls(0..1))["cost"]["model_cost_mmu"],
+        "1350"
+    );
+}
+
+#[test]
+fn an_earlier_build_is_not_handed_out_for_calls_that_it_lacks() {
+    let mut scratch = Scratch::new();
+    scratch.record(&calls(0..1));
+    scratch.store(&[home_made()]);
+    assert!(unpriced(&mut scratch).is_some() && unpriced(&mut scratch).is_some());
+}
+
+#[test]
+fn zero_is_a_price_only_where_the_user_wrote_it() {
+    // The built-in table lists this model without prices.
+    let mut scratch = Scratch::new();
+    scratch.store(&[call("1", json!({"provider": "google", "model": "gemma-3"}))]);
+    assert!(unpriced(&mut scratch).unwrap().contains("google:gemma-3"));
+    for lacking in [json!({}), json!({"input_mtok": 1})] {
+        scratch
+            .ledger
+            .set_prices(price_file("google", "gemma-3", &lacking));
+        assert!(unpriced(&mut scratch).is_some(), "{lacking}");
+    }
+    let free = json!({"input_mtok": 0, "output_mtok": 0});
+    scratch
+        .ledger
+        .set_prices(price_file("google", "gemma-3", &free));
+    assert_eq!(scratch.record(&[])["cost"]["model_cost_mmu"], "0");
+}
+
+#[test]
+fn other_prices_change_no_stored_call() {
+    let mut scratch = Scratch::new();
+    let before = scratch.record(&calls(0..1));
+    let dear = json!({"input_mtok": 100, "output_mtok": 0});
+    scratch
+        .ledger
+        .set_prices(price_file("anthropic", "claude-haiku-4-5", &dear));
+    assert_eq!(scratch.record(&calls(0..1)), before);
+    assert_eq!(
+        scratch.record(&calls(0..2))["cost"]["model_cost_mmu"],
+        "10150"
+    );
+}
+
+#[test]
+fn the_price_file_in_the_manual_works() {
+    let page = std::fs::read_to_string(conduct_test_support::repository("docs/ledger.md"));
+    let page = page.unwrap();
+    let (file, _) = page
+        .split_once("```json")
+        .unwrap()
+        .1
+        .split_once("```")
+        .unwrap();
+    let mut scratch = Scratch::new();
+    scratch.ledger.set_prices(Prices::with_file(file).unwrap());
+    let local = call("1", json!({"provider": "openai", "model": "my-model"}));
+    assert_eq!(scratch.record(&[local])["cost"]["model_cost_mmu"], "65");
+}
+
+#[test]
+fn a_file_of_another_shape_is_refused() {
+    for (file, cause) in [
+        ("[{", "line 1"),
+        ("{}", "list of providers"),
+        ("[{}]", "id"),
+    ] {
+        let message = Prices::with_file(file).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -1,0 +1,215 @@
+//! What a second report of an event does.
+
+use conduct_ledger::{Conversation, Event, EventId, Stored};
+use conduct_record_model::Digest;
+use conduct_substrate::LockfileHash;
+use conduct_test_support::seeded;
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::{Scratch, call, calls, chain_flags, event, lineage};
+
+const CHECKPOINT: &str = "ic-00000000-0000-4000-8000-000000000001";
+
+pub fn one_of_each() -> Vec<Event> {
+    let act = json!({"mode": "enforce", "verdict": "block", "tool_name": "Bash"});
+    let charge = json!({"mu_status": "final", "mu_charged_mmu": "42"});
+    vec![
+        call("1", json!({})),
+        event("act", "1", act),
+        event("goal_seal", "1", json!({"contract_sha256": "c".repeat(64)})),
+        event("goal_verdict", "1", json!({"on_goal": true})),
+        event("person_message", "1", json!({})),
+        event("compaction", "1", json!({})),
+        event("commit", "1", json!({"sha": "a".repeat(40)})),
+        event("billing", "1", charge),
+    ]
+}
+
+fn effects(stored: &Stored) -> [usize; 3] {
+    [stored.added, stored.updated, stored.repeated]
+}
+
+fn substrates(scratch: &Scratch) -> Vec<String> {
+    let lineage = scratch.ledger.lineages().unwrap().remove(0);
+    Vec::from_iter(lineage.substrates)
+}
+
+#[test]
+fn storing_any_event_twice_changes_nothing() {
+    let mut scratch = Scratch::new();
+    let twice = [one_of_each(), one_of_each()].concat();
+    assert_eq!(effects(&scratch.store(&twice)), [8, 0, 8]);
+    let (first, listed) = (scratch.build(), scratch.ledger.lineages().unwrap());
+
+    assert_eq!(effects(&scratch.store(&twice)), [0, 0, 16]);
+    assert_eq!(scratch.ledger.lineages().unwrap(), listed);
+    let second = scratch.build();
+    assert!(first.is_new() && !second.is_new());
+    assert_eq!(first.json(), second.json());
+}
+
+#[test]
+fn a_call_in_a_log_and_at_the_gateway_counts_once_in_either_order() {
+    let logged = call("line", json!({"response_id": "msg_1"}));
+    let usage = json!({"input": 1000, "output": 300});
+    let served = json!({"response_id": "msg_1", "checkpoint_id": CHECKPOINT, "usage": usage});
+    let served = call("request", served);
+    for [first, second] in [[&logged, &served], [&served, &logged]] {
+        let mut scratch = Scratch::new();
+        let before = scratch.record(std::slice::from_ref(first));
+        let after = scratch.record(std::slice::from_ref(second));
+        assert_eq!(after["checkpoints"], before["checkpoints"]);
+        assert_eq!(after["cost"]["row_count"], 1);
+        assert_eq!(after["cost"]["model_cost_mmu"], "250");
+        let again = scratch.store(&[logged.clone(), served.clone()]);
+        assert_eq!(effects(&again), [0, 0, 2]);
+    }
+}
+
+#[test]
+fn calls_with_their_own_checkpoints_stay_apart_when_a_provider_repeats_an_id() {
+    let served = |id: &str| {
+        call(
+            "x",
+            json!({"response_id": "chatcmpl-0", "checkpoint_id": id}),
+        )
+    };
+    let both = [served(CHECKPOINT), served(&CHECKPOINT.replace("01", "02"))];
+    let mut scratch = Scratch::new();
+    assert_eq!(effects(&scratch.store(&both)), [2, 0, 0]);
+    assert_eq!(effects(&scratch.store(&both)), [0, 0, 2]);
+}
+
+#[test]
+fn a_call_stays_in_the_conversation_that_had_it_first() {
+    let mut scratch = Scratch::new();
+    scratch.record(&[call("1", json!({"response_id": "msg_1"}))]);
+    let usage = json!({"input": 2000, "output": 100});
+    let resumed = json!({"conversation": "c2", "response_id": "msg_1", "usage": usage});
+    let stored = scratch.store(&[call("1", resumed)]);
+    assert_eq!((stored.calls_elsewhere, stored.lineages.len()), (1, 0));
+    assert!(!scratch.ledger.holds(&lineage("c2")).unwrap());
+    assert_eq!(scratch.record(&[])["cost"]["model_cost_mmu"], "250");
+
+    let batch = scratch.ledger.batch().unwrap();
+    let owner = batch.conversation_of(EventId::global("msg_1")).unwrap();
+    assert_eq!(owner, Some(Conversation::new("c1")));
+}
+
+#[test]
+fn an_id_without_a_response_id_means_nothing_in_another_conversation() {
+    let both = [
+        call("1", json!({})),
+        call("1", json!({"conversation": "c2"})),
+    ];
+    assert_eq!(effects(&Scratch::new().store(&both)), [2, 0, 0]);
+}
+
+#[test]
+fn a_conversation_is_one_by_its_id_and_by_its_key() {
+    let mut scratch = Scratch::new();
+    let by_key = || call("1", json!({"conversation": lineage("c1")}));
+    let stored = scratch.store(&[by_key(), call("1", json!({})), by_key()]);
+    assert_eq!((effects(&stored), stored.calls_elsewhere), ([1, 0, 2], 0));
+    assert_eq!(stored.lineages, [lineage("c1")]);
+    let listed = scratch.ledger.lineages().unwrap();
+    assert_eq!(listed[0].conversation.as_str(), "c1");
+}
+
+#[test]
+fn a_recorded_lockfile_hash_never_changes() {
+    let [first, second] = ["a", "b"].map(LockfileHash::of);
+    let mut scratch = Scratch::new();
+    scratch.store(&[call("1", json!({}))]);
+    scratch.store(&[call("1", json!({"lockfile_hash": first}))]);
+    let usage = json!({"input": 9000, "output": 900});
+    scratch.store(&[call("1", json!({"lockfile_hash": second, "usage": usage}))]);
+
+    let mut batch = scratch.ledger.batch().unwrap();
+    assert_eq!(
+        batch.mark_lockfile(&lineage("c1"), second, None).unwrap(),
+        0
+    );
+    batch.commit().unwrap();
+    let expected = format!("anthropic:claude-haiku-4-5::{first}");
+    assert_eq!(substrates(&scratch), [expected]);
+}
+
+#[test]
+fn a_lockfile_marks_only_later_calls_of_its_own_conversation() {
+    let on = |day: u8| format!("2026-03-{day:02}T10:00:00Z");
+    let mut scratch = Scratch::new();
+    scratch.store(&[
+        call("1", json!({"at": on(5), "model": "claude-opus-4-5"})),
+        call("2", json!({"at": on(7)})),
+        call("3", json!({"at": on(6), "conversation": "c2"})),
+    ]);
+    let (hash, since) = (LockfileHash::of("a"), on(5).parse().ok());
+    let mut batch = scratch.ledger.batch().unwrap();
+    assert_eq!(batch.mark_lockfile(&lineage("c1"), hash, since).unwrap(), 1);
+    batch.commit().unwrap();
+    let marked = format!("anthropic:claude-haiku-4-5::{hash}");
+    assert_eq!(substrates(&scratch), [&marked, "anthropic:claude-opus-4-5"]);
+}
+
+#[test]
+fn a_commit_gains_a_patch_id_and_keeps_it() {
+    let commit = |patch_id: Option<Digest>| {
+        event(
+            "commit",
+            "x",
+            json!({"sha": "a".repeat(40), "patch_id": patch_id}),
+        )
+    };
+    let mut scratch = Scratch::new();
+    let reports = [None, Some(Digest::of("1")), Some(Digest::of("2"))].map(commit);
+    assert_eq!(effects(&scratch.store(&reports)), [1, 1, 1]);
+    let indexed = scratch.ledger.commits().unwrap();
+    assert_eq!(indexed.len(), 1);
+    assert_eq!(indexed[0].commit.patch_id, Some(Digest::of("1")));
+}
+
+#[test]
+fn a_batch_is_stored_with_its_read_position_or_not_at_all() {
+    let (mut scratch, source) = (Scratch::new(), Digest::of("a log"));
+    for commits in [false, true] {
+        let mut batch = scratch.ledger.batch().unwrap();
+        for call in calls(0..3) {
+            batch.add(&call).unwrap();
+        }
+        batch.set_read_position(&source, b"3").unwrap();
+        let added = commits.then(|| batch.commit().unwrap().added);
+        assert_eq!(added, commits.then_some(3));
+        assert_eq!(scratch.ledger.holds(&lineage("c1")).unwrap(), commits);
+        let position = scratch.ledger.read_position(&source).unwrap();
+        assert_eq!(position, commits.then(|| b"3".to_vec()));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    #[test]
+    fn each_call_ends_with_its_largest_count(
+        batches in prop::collection::vec(
+            prop::collection::vec((0..4_usize, prop::option::of(0..50_u32)), 1..5),
+            1..5,
+        ),
+    ) {
+        let (mut scratch, mut largest) = (Scratch::new(), [None; 4]);
+        for batch in batches {
+            let report = |&(id, output): &(usize, Option<u32>)| {
+                largest[id] = largest[id].max(output);
+                let usage = output.map(|output| json!({"input": 0, "output": 2 * output}));
+                call(&id.to_string(), json!({"usage": usage}))
+            };
+            let record = scratch.record(&batch.iter().map(report).collect::<Vec<_>>());
+            // Two output tokens cost one mmu.
+            let cost: u32 = largest.iter().flatten().sum();
+            prop_assert_eq!(&record["cost"]["model_cost_mmu"], &json!(cost.to_string()));
+            prop_assert_eq!(&record["cost"]["row_count"], largest.iter().flatten().count());
+        }
+        prop_assert!(chain_flags(&scratch.ledger, "c1").is_empty());
+    }
+}
