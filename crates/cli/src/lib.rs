@@ -3,6 +3,7 @@
 //! This library exists for the binary and for generating its man page.
 #![allow(dead_code)]
 
+mod clock;
 mod commands;
 mod home;
 mod input;

@@ -8,9 +8,11 @@ use conduct_test_support::{Outcome, Sandbox, run};
 mod canonicalize;
 mod completions;
 mod key;
+mod ledger;
 mod manual;
 mod show;
 mod sign;
+mod substrate;
 mod trust;
 mod verify;
 

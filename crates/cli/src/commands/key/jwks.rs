@@ -8,10 +8,9 @@ use anyhow::{Context, Result, ensure};
 use conduct_keyring::Error;
 use conduct_record_model::Time;
 use conduct_signer::{PublicKey, merge_key_set};
-use jiff::tz::TimeZone;
-use jiff::{Span, Timestamp};
+use jiff::Span;
 
-use crate::{input, keys, output};
+use crate::{clock, input, keys, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -39,13 +38,8 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn time_ago(span: Span) -> Result<Time> {
-    ensure!(!span.is_negative(), "--retired-within cannot be negative");
-    let then = Timestamp::now()
-        .to_zoned_datetime(TimeZone::UTC)
-        .checked_sub(span);
-    let millis = then.ok().map(|then| then.timestamp().as_millisecond());
-    let then = millis.and_then(|millis| Time::from_unix_millis(millis).ok());
-    then.context("--retired-within reaches back before the year 0")
+    let then = clock::ago(span, "--retired-within")?;
+    Ok(Time::from_unix_millis(then.as_millisecond())?)
 }
 
 fn merge(file: &Path, published: &[PublicKey], compromised: &[PublicKey]) -> Result<()> {
