@@ -121,8 +121,8 @@ impl Session {
 
 #[derive(Deserialize)]
 pub(super) struct Turn<'a> {
-    #[serde(borrow)]
-    pub turn_id: Option<Str<'a>>,
+    #[serde(rename = "turn_id", borrow)]
+    pub id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
     pub cwd: Option<Str<'a>>,
 }

@@ -80,7 +80,7 @@ impl Reader {
         if kind == Kind::TaskStarted && self.progress.replaying {
             // Both ids are ordered by time, so the parent's turns sort before the fork itself.
             let text = line.text();
-            let turn = Entry::<Turn<'_>>::parse(&text)?.payload.turn_id;
+            let turn = Entry::<Turn<'_>>::parse(&text)?.payload.id;
             self.progress.replaying = turn.is_none_or(|turn| *turn < *self.session.id);
         }
         reading.skipped.replayed_lines += usize::from(self.progress.replaying);

@@ -34,8 +34,8 @@ struct Process {
 
 #[derive(Deserialize)]
 struct Call<'a> {
-    #[serde(borrow)]
-    call_id: Option<Str<'a>>,
+    #[serde(rename = "call_id", borrow)]
+    id: Option<Str<'a>>,
     name: Option<Str<'a>>,
     /// JSON, in a string.
     #[serde(borrow)]
@@ -82,13 +82,13 @@ impl Shells {
         let entry = Entry::<Call<'_>>::parse(line)?;
         let at = time(entry.timestamp.as_deref())?;
         let Call {
-            call_id,
+            id,
             name,
             arguments,
             action,
         } = entry.payload;
         let arguments = action.or_else(|| json::object(&json::text(arguments?.get())));
-        let (Some(id), Some(arguments)) = (call_id, arguments) else {
+        let (Some(id), Some(arguments)) = (id, arguments) else {
             return Ok(());
         };
 
@@ -129,7 +129,7 @@ impl Shells {
         match process.add(&json::text(entry.payload.output.get())) {
             State::Running(number) => drop(self.running.insert(number, process)),
             State::Ended { succeeded } => {
-                process.run.finish(&process.output, succeeded, at, reading)
+                process.run.finish(&process.output, succeeded, at, reading);
             }
         }
         Ok(())

@@ -136,7 +136,7 @@ impl Scanner<'_> {
                 '\\' => match self.next_char()? {
                     '\n' => {}
                     escaped if quoted && !"\"\\$`".contains(escaped) => {
-                        word.extend(['\\', escaped])
+                        word.extend(['\\', escaped]);
                     }
                     escaped => word.push(escaped),
                 },

@@ -154,7 +154,9 @@ impl Args {
         ledger.set_prices(prices);
         let mut logs = logs.read(&ledger, summary)?;
         confirm_commits(&mut logs, &mut events, summary)?;
-        logs.iter().for_each(|log| summary.add_log(log));
+        for log in &logs {
+            summary.add_log(log);
+        }
         Ok((
             ledger,
             Recording {
