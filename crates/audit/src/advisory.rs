@@ -163,6 +163,7 @@ impl Range {
             bounds.push((version, bound));
         }
         bounds.sort_unstable();
+        let bounds = join_touching(bounds);
         // The highest limit counts, and `*` is above all.
         let limits = limits.into_iter().collect::<Option<Vec<_>>>();
         let limit = limits.into_iter().flatten().max();
@@ -178,6 +179,24 @@ impl Range {
         matches!(self.bounds[..passed].last(), Some((_, Bound::Introduced)))
             && self.limit.as_ref().is_none_or(|limit| version < limit)
     }
+}
+
+/// Where one interval's last release is the next one's first, drops both bounds: the range goes on.
+fn join_touching(sorted: Vec<(Option<Version>, Bound)>) -> Vec<(Option<Version>, Bound)> {
+    let mut joined = Vec::with_capacity(sorted.len());
+    let mut sorted = sorted.into_iter().peekable();
+    while let Some((version, bound)) = sorted.next() {
+        let ends_later = sorted.peek().is_some_and(|(_, b)| *b != Bound::Introduced);
+        match (&joined[..], bound) {
+            ([.., (_, Bound::Introduced), (first, Bound::Introduced)], Bound::LastAffected)
+                if *first == version && ends_later =>
+            {
+                joined.pop();
+            }
+            _ => joined.push((version, bound)),
+        }
+    }
+    joined
 }
 
 #[derive(Deserialize)]

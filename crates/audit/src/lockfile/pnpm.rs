@@ -42,7 +42,7 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
                 _ => {}
             },
             ([.., "version"], Some(version), _) => {
-                has_dependencies |= !version.starts_with("link:")
+                has_dependencies |= !version.starts_with("link:");
             }
             _ => {}
         }

@@ -27,6 +27,7 @@ const SETTINGS: [&str; 15] = [
 pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
     // pip splits lines as Python does, at a lone carriage return too.
     let mut lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
+    let mut folder = None;
     while let Some((number, first)) = lines.next() {
         let mut line = without_comment(first).to_owned();
         while line.ends_with('\\') {
@@ -37,7 +38,12 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
             Entry::Nothing => {}
             Entry::Package(name, version) => lockfile.add(name, version, Origin::Release),
             Entry::Opaque => drop(lockfile.opaque_line.get_or_insert(number)),
+            Entry::Folder => folder = folder.or(Some(number)),
         }
+    }
+    // A compiled file lists a folder's dependencies beside it. Here they are somewhere else.
+    if lockfile.packages.iter().all(|p| p.version.is_none()) {
+        lockfile.opaque_line = lockfile.opaque_line.or(folder);
     }
     Ok(())
 }
@@ -55,6 +61,8 @@ pub(super) fn pin(specifiers: &str) -> Option<&str> {
 enum Entry<'a> {
     Nothing,
     Package(&'a str, Option<&'a str>),
+    /// One of the project's own.
+    Folder,
     /// It installs something without saying what.
     Opaque,
 }
@@ -118,7 +126,7 @@ fn location(line: &str) -> Entry<'_> {
         Some((_, egg)) => Entry::Package(split_name(egg).0, None),
         None if is_remote || line.starts_with("git+") => Entry::Opaque,
         None if Origin::of_path(line) == Origin::Release => Entry::Opaque,
-        None => Entry::Nothing,
+        None => Entry::Folder,
     }
 }
 

@@ -52,7 +52,7 @@ fn berry(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
             ([_], None, _) => entries.push([None, None]),
             ([_, "version"], Some(value), Some([version, _])) => *version = Some(value.to_owned()),
             ([_, "resolution"], Some(value), Some([_, locator])) => {
-                *locator = Some(value.to_owned())
+                *locator = Some(value.to_owned());
             }
             _ => {}
         }

@@ -64,6 +64,14 @@ fn bounds_include_and_exclude_as_osv_says() {
             "1.0.1",
         ),
         (
+            json!([
+                {"introduced": "0"}, {"last_affected": "1.0.0"},
+                {"introduced": "1.0.0"}, {"last_affected": "2.0.0"},
+            ]),
+            "1.5.0",
+            "2.0.1",
+        ),
+        (
             json!([{"introduced": "0"}, {"limit": "2.0.0"}]),
             "1.9.9",
             "2.0.0",

@@ -55,6 +55,12 @@ fn a_line_that_installs_without_naming_is_reported() {
 }
 
 #[test]
+fn a_folder_in_a_file_that_pins_nothing_installs_without_naming() {
+    let lockfile = Format::Requirements.parse("pytest\n-e .[dev]\n").unwrap();
+    assert_eq!(lockfile.opaque_line, Some(2));
+}
+
+#[test]
 fn a_line_that_pip_would_refuse_is_an_error() {
     for line in ["a=1.0", "a 1.0", "a[x==1.0", "==1.0"] {
         let error = Format::Requirements
