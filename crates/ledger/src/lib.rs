@@ -14,5 +14,8 @@ pub use event::{
     EventKind, InvalidName, Tokens,
 };
 pub use prices::{PriceFileError, Prices};
-pub use store::{Batch, BilledCall, Build, IndexedCommit, Ledger, Lineage, Pruned, Stored};
+pub use store::{
+    Batch, BilledCall, Build, IndexedCommit, Inventory, InventoryEntry, Ledger, Lineage, Pruned,
+    Stored,
+};
 pub use usage::Usage;
