@@ -1,11 +1,12 @@
 //! Lockfiles, queries and advisories, through the public API.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
 use std::fs;
 
 use conduct_test_support::test_data;
 
 mod advisories;
+mod audits;
 mod lockfiles;
 mod queries;
 mod requirements;
