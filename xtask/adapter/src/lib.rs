@@ -1,6 +1,7 @@
 //! This workspace's answers to the conformance protocol, which `conformance/README.md` describes.
 
 mod produce;
+mod substrate;
 mod verify;
 
 use std::fmt::Display;
@@ -49,6 +50,13 @@ pub fn answer(question: &Question) -> Result<Value> {
             facts,
             records,
         } => produce::pr_record(folder, key, facts, records),
+        Request::Fingerprint {
+            provider,
+            model,
+            headers,
+        } => substrate::fingerprint(provider, model, headers),
+        Request::ParseSubstrateId { id } => Ok(substrate::parse(id)),
+        Request::HashLockfile { input } => Ok(substrate::hash(&folder.bytes(input)?)),
     }
 }
 

@@ -103,6 +103,25 @@ pub enum Request {
         /// The files of the conduct records to name.
         records: Vec<String>,
     },
+    /// Give the substrate fingerprint of a model call.
+    Fingerprint {
+        /// Who serves the call.
+        provider: String,
+        /// The model, as the call names it.
+        model: String,
+        /// The name and value of each header, in order.
+        headers: Vec<(String, String)>,
+    },
+    /// Give each reading of a `substrate_id`.
+    ParseSubstrateId {
+        /// The id.
+        id: String,
+    },
+    /// Give a lockfile's hash.
+    HashLockfile {
+        /// The lockfile.
+        input: String,
+    },
 }
 
 /// A verifier's limits. One that is left out keeps its default.

@@ -1,6 +1,7 @@
 //! Tests of the conformance runner, and of what the specification publishes.
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod ledger_schemas;
 mod pages;
 #[cfg(unix)]
 mod runner;

@@ -21,7 +21,7 @@ const STATEMENT_SCHEMAS: [(&str, &str); 6] = [
 ];
 
 /// The indexes of the values that a schema refuses.
-fn refused(schema: &str, values: &[Value]) -> BTreeSet<usize> {
+pub fn refused(schema: &str, values: &[Value]) -> BTreeSet<usize> {
     assert!(!values.is_empty(), "nothing to hold to {schema}");
     let sandbox = Sandbox::new();
     let mut command = sandbox.command("check-jsonschema");

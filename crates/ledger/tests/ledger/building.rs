@@ -93,6 +93,7 @@ fn the_latest_billing_state_holds_whenever_it_arrives() {
     assert_eq!(record["cost"]["mu_charged_mmu"], "7");
 }
 
+// Rules: SUBSTRATE-UNSIGNED
 #[test]
 fn no_name_or_fingerprint_reaches_a_record() {
     let hash = "ab".repeat(32);

@@ -20,6 +20,7 @@ mod producing_summaries;
 mod share_cards;
 mod signatures;
 mod statements;
+mod substrate;
 mod v2_checkpoints;
 mod v2_protection;
 mod v2_record;
@@ -54,6 +55,7 @@ const AREAS: &[(&str, &[AddCases])] = &[
     ("share-cards", &[share_cards::add]),
     ("signatures", &[signatures::add]),
     ("statements", &[statements::add]),
+    ("substrate", &[substrate::add]),
     ("v2-checkpoints", &[v2_checkpoints::add]),
     ("v2-protection", &[v2_protection::add]),
     ("v2-record", &[v2_record::add]),
