@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use conduct_agent_log::{Error, Log};
 use conduct_git::Repository;
 use conduct_ledger::{Ledger, Prices};
@@ -28,7 +28,7 @@ impl Logs {
         for path in paths {
             if input::is_stdin(path) {
                 let log = Log::from_reader(path, io::stdin().lock());
-                all.logs.push(log.context("cannot record standard input")?);
+                all.logs.push(log.map_err(|error| refusal(path, &error))?);
             } else if path.is_dir() {
                 let files = input::files_under(path, "jsonl")?;
                 ensure!(!files.is_empty(), "{} holds no .jsonl file", path.display());
@@ -117,13 +117,19 @@ impl Logs {
                 {
                     summary.other_files.push(log.path().into());
                 }
-                Err(error) => {
-                    return Err(error).context(format!("cannot record {}", log.path().display()));
-                }
+                Err(error) => return Err(refusal(log.path(), &error)),
             }
         }
         Ok(readable)
     }
+}
+
+fn refusal(log: &Path, error: &Error) -> anyhow::Error {
+    let advice = match error {
+        Error::NotALog { .. } => "; events go after --events",
+        _ => "",
+    };
+    anyhow!("cannot record {}: {error}{advice}", input::name(log))
 }
 
 fn agent_home(variable: &str, default: &str) -> Result<PathBuf> {

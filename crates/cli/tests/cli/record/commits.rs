@@ -1,0 +1,101 @@
+//! Commits, confirmed by real repositories.
+
+use conduct_ledger::{Commit, Ledger};
+use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
+use conduct_test_support::{Repo, Sandbox, run};
+use serde_json::json;
+
+use super::{assert_home_holds_no_content, assert_says, record};
+use crate::command;
+
+fn indexed(sandbox: &Sandbox) -> Vec<Commit> {
+    let ledger = Ledger::open(sandbox.home("conduct/ledger.db")).unwrap();
+    let commits = ledger.commits().unwrap().into_iter();
+    commits.map(|indexed| indexed.commit).collect()
+}
+
+fn ids(commits: &[Commit]) -> Vec<&str> {
+    commits.iter().map(|commit| commit.sha.as_str()).collect()
+}
+
+/// What git prints when it commits a new file.
+fn commit(repo: &Repo<'_>, file: &str) -> String {
+    repo.write(file, "FILLER");
+    repo.git(&["add", file]);
+    repo.git(&["commit", "-m", "FILLER"])
+}
+
+#[test]
+fn only_a_commit_that_the_log_shows_being_made_is_indexed() {
+    let sandbox = Sandbox::new();
+    let repo = Repo::init(&sandbox, "FILLER");
+    let work = sandbox.path("").display().to_string();
+    let (mut claude, mut codex) = (ClaudeLog::new(1), CodexLog::new(2, &work));
+    claude.cwd = work;
+
+    claude.shell("cat old.log", &commit(&repo, "by-a-person"));
+    claude.shell("git commit -qm FILLER", "");
+    claude.shell(
+        "git -C FILLER commit -m FILLER",
+        &commit(&repo, "by-claude"),
+    );
+    let by_claude = repo.head();
+    let output = format!("Exit code: 0\nOutput:\n{}", commit(&repo, "by-codex"));
+    codex.shell("cd FILLER && git commit -m FILLER", &output);
+    sandbox.write("1.jsonl", claude.take());
+    sandbox.write("2.jsonl", codex.take());
+
+    let recorded = record(&sandbox, &["1.jsonl", "2.jsonl"]).exits(0);
+    assert_says(&recorded, "skipped 1 commit made quietly");
+    let commits = indexed(&sandbox);
+    assert_eq!(ids(&commits), [by_claude, repo.head()]);
+    assert!(
+        commits
+            .iter()
+            .all(|it| it.patch_id.is_some() && it.repository.is_some())
+    );
+    assert_home_holds_no_content(&sandbox);
+}
+
+#[test]
+fn a_commit_from_another_machine_is_indexed_once_a_repository_has_it() {
+    let sandbox = Sandbox::new();
+    let repo = Repo::init(&sandbox, "repo");
+    let log = ClaudeLog::new(1)
+        .shell("git commit -m FILLER", &commit(&repo, "a"))
+        .take();
+    sandbox.write("log.jsonl", log);
+    let outside = record(&sandbox, &["log.jsonl"]).exits(0);
+    assert_says(
+        &outside,
+        "skipped 1 commit that no repository here confirms",
+    );
+    assert!(indexed(&sandbox).is_empty());
+
+    let mut inside = command(&sandbox);
+    let inside = run(inside
+        .current_dir(repo.dir())
+        .args(["record", "../log.jsonl"]))
+    .exits(0);
+    assert!(!inside.stderr.contains("skipped"));
+    assert_eq!(ids(&indexed(&sandbox)), [repo.head()]);
+}
+
+#[test]
+fn a_reported_commit_gets_its_patch_id_from_the_current_repository() {
+    let sandbox = Sandbox::new();
+    let made = Repo::init(&sandbox, "").commit("a", "a", "Start");
+    let events = [&made, &"1".repeat(40)].map(|sha| {
+        let at = "2026-05-12T09:30:00Z";
+        json!({ "type": "commit", "conversation": "chat", "at": at, "sha": sha }).to_string()
+    });
+    sandbox.write("events.jsonl", events.join("\n"));
+    let recorded = record(&sandbox, &["--events", "events.jsonl"]).exits(0);
+    assert_says(
+        &recorded,
+        "skipped 1 commit that no repository here confirms",
+    );
+    let commits = indexed(&sandbox);
+    assert_eq!(ids(&commits), [made]);
+    assert!(commits[0].patch_id.is_some());
+}

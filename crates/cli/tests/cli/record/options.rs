@@ -1,0 +1,144 @@
+//! `--contract`, `--lockfile`, `--lineage` and `--prices`.
+
+use std::fs::File;
+use std::time::SystemTime;
+
+use conduct_record_model::Digest;
+use conduct_test_support::Sandbox;
+use conduct_test_support::agent_logs::ClaudeLog;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::events::call;
+use super::{assert_home_holds_no_content, assert_says, build, logged, record, statements};
+
+#[test]
+fn a_contract_seals_the_goal_once_and_a_new_one_replaces_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.jsonl", ClaudeLog::new(1).work(2).take());
+    let seal = |text: &str| {
+        sandbox.write("goal.md", text);
+        build(&sandbox, &["log.jsonl", "--contract", "goal.md"])
+    };
+    let first = seal("FILLER\r\n");
+    assert_eq!(first["goal"]["mode"], "sealed");
+    assert_eq!(
+        first["goal"]["contract_sha256"],
+        json!(Digest::of("FILLER\r\n"))
+    );
+    assert_eq!(seal("FILLER\r\n"), first);
+    assert_eq!(build(&sandbox, &["log.jsonl"]), first);
+
+    let goal = seal("FILLER, and more")["goal"].take();
+    assert_eq!(goal["seal_version"], 2);
+    assert_eq!(
+        goal["previous_contract_sha256"],
+        first["goal"]["contract_sha256"]
+    );
+    assert_home_holds_no_content(&sandbox);
+}
+
+#[test]
+fn a_contract_or_a_lockfile_needs_a_named_log_or_lineage() {
+    let (sandbox, hash) = (Sandbox::new(), Digest::of("").to_string());
+    sandbox.write("file", "");
+    for args in [
+        ["--contract", "file"],
+        ["--lockfile", "file"],
+        ["--lockfile-hash", &hash],
+    ] {
+        assert_says(&record(&sandbox, &args).exits(2), "need a named log");
+        let unknown = record(&sandbox, &[&args[..], &["--lineage", "other"]].concat()).exits(2);
+        assert_says(&unknown, "in neither the input nor the ledger");
+    }
+    assert!(logged(&sandbox).is_empty());
+}
+
+#[test]
+fn a_lockfile_marks_only_the_calls_made_since_it_changed_and_never_again() {
+    let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
+    let day = |day: u8| {
+        format!("2026-06-{day:02}T00:00:00Z")
+            .parse::<Timestamp>()
+            .unwrap()
+    };
+    log.at(day(2)).work(1).at(day(4)).work(2);
+    sandbox.write("log.jsonl", log.take());
+    let mark = |text: &str, changed: u8| {
+        let file = File::options()
+            .write(true)
+            .open(sandbox.write("uv.lock", text));
+        let changed = SystemTime::try_from(day(changed)).unwrap();
+        file.unwrap().set_modified(changed).unwrap();
+        record(&sandbox, &["log.jsonl", "--lockfile", "uv.lock"]).exits(0)
+    };
+    let plain = "anthropic:claude-opus-4-7:@anthropic-ai/claude-code@2.1.132";
+    let with = |text: &str| format!("{plain}:{}", Digest::of(text));
+
+    assert_says(&mark("repaired", 5), "hash to 0 calls");
+    assert_eq!(logged(&sandbox)[0]["substrates"], json!([plain]));
+    let marked = mark("new", 3);
+    assert_says(&marked, "hash to 2 calls");
+    assert!(!marked.stdout.contains(&Digest::of("new").to_string()));
+    assert_eq!(
+        logged(&sandbox)[0]["substrates"],
+        json!([plain, with("new")])
+    );
+
+    let old = Digest::of("old").to_string();
+    let by_hash = record(
+        &sandbox,
+        &["--lineage", &log.session, "--lockfile-hash", &old],
+    );
+    assert_says(&by_hash.exits(0), "hash to 1 call");
+    assert_says(&mark("repaired", 1), "hash to 0 calls");
+    let mut both = [with("new"), with("old")];
+    both.sort();
+    let row = logged(&sandbox).remove(0);
+    assert_eq!(
+        (&row["substrates"], &row["builds"]),
+        (&json!(both), &json!(1))
+    );
+}
+
+#[test]
+fn a_lineage_is_the_only_one_sealed_and_signed() {
+    let (sandbox, mut chosen) = (Sandbox::new(), ClaudeLog::new(1));
+    sandbox.write("logs/a.jsonl", chosen.work(2).take());
+    sandbox.write("logs/b.jsonl", ClaudeLog::new(2).work(3).take());
+    sandbox.write("goal.md", "FILLER");
+    let sealed = build(
+        &sandbox,
+        &[
+            "logs",
+            "--lineage",
+            &chosen.session,
+            "--contract",
+            "goal.md",
+        ],
+    );
+    assert_eq!(sealed["goal"]["mode"], "sealed");
+    assert_eq!(build(&sandbox, &["logs/b.jsonl"])["goal"]["mode"], "off");
+}
+
+#[test]
+fn a_model_without_a_price_stops_only_its_own_conversation_until_it_has_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.jsonl", ClaudeLog::new(1).work(2).take());
+    sandbox.write("events.jsonl", call("1", "house-model-1").to_string());
+    let partly = record(&sandbox, &["log.jsonl", "--events", "events.jsonl"]).exits(2);
+    assert_says(&partly, "no price is known for anthropic:house-model-1");
+    assert_says(&partly, "--prices");
+    assert_eq!(statements(&sandbox, &partly).len(), 1);
+
+    let prices = json!([{
+        "id": "anthropic", "name": "In house", "api_pattern": "none",
+        "models": [{
+            "id": "house-model-1", "match": { "equals": "house-model-1" },
+            "prices": { "input_mtok": 1000, "output_mtok": 5000 },
+        }],
+    }]);
+    sandbox.write("prices.json", prices.to_string());
+    let built = build(&sandbox, &["--lineage", "chat", "--prices", "prices.json"]);
+    assert_eq!(built["cost"]["model_cost_mmu"], "150000");
+}
