@@ -97,6 +97,12 @@ impl Repository {
         self.list(&["--topo-order", "--reverse"], revisions)
     }
 
+    /// `tip`, its first parent, that one's first parent and so on, up to `limit` commits.
+    pub fn first_parents(&self, tip: &ObjectId, limit: usize) -> Result<Vec<Commit>, Error> {
+        let options = ["--first-parent", &format!("--max-count={limit}")];
+        self.list(&options, [tip.to_string()])
+    }
+
     fn list(
         &self,
         options: &[&str],

@@ -55,6 +55,18 @@ pub enum Error {
         /// The limit.
         max_bytes: u64,
     },
+    /// A commit now would land in the middle of another operation.
+    #[error("a {operation} is in progress; finish or abort it first")]
+    Unfinished {
+        /// Its name.
+        operation: &'static str,
+    },
+    /// A commit now would overwrite the user's changes.
+    #[error("{path} has uncommitted changes; commit, restore or remove it first")]
+    Uncommitted {
+        /// The file.
+        path: String,
+    },
     /// A pipe or a temporary file failed.
     #[error("cannot run git")]
     Io(#[from] io::Error),

@@ -7,8 +7,10 @@ mod history;
 mod id;
 mod objects;
 mod patch;
+mod paths;
 mod process;
 mod repository;
+mod write;
 
 pub use commits::Commit;
 pub use error::Error;

@@ -88,6 +88,12 @@ impl Repository {
         Ok(paths.map(PathBuf::from).collect())
     }
 
+    /// The address that the remote `origin` was given, or an empty string.
+    pub fn origin_url(&self) -> Result<String, Error> {
+        let setting = ["--default=", "remote.origin.url"];
+        self.git("config").args(setting).text()
+    }
+
     /// `git <name>`, at the top of this repository.
     pub(crate) fn git(&self, name: &'static str) -> Git {
         Git::new(self.work_tree().unwrap_or(&self.git_dir), name)

@@ -1,0 +1,29 @@
+//! Which files commits change.
+
+use std::collections::BTreeSet;
+
+use crate::diff::Summary;
+use crate::{Error, ObjectId, Repository};
+
+impl Repository {
+    /// The files that each commit changes: none for a merge, `None` if its diff cannot be read.
+    ///
+    /// A name outside printable ASCII is in git's quoted form.
+    pub fn changed_paths(
+        &self,
+        commits: &[ObjectId],
+    ) -> Result<Vec<Option<BTreeSet<String>>>, Error> {
+        let requests: Vec<_> = commits.iter().map(ToString::to_string).collect();
+        self.summarize_diffs(&requests)
+    }
+}
+
+impl Summary for BTreeSet<String> {
+    const FLAGS: &[&str] = &["--raw"];
+
+    fn add(&mut self, line: &[u8]) {
+        if let Some((_, path)) = String::from_utf8_lossy(line).split_once('\t') {
+            self.insert(path.trim_end_matches('\n').to_owned());
+        }
+    }
+}
