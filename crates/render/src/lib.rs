@@ -10,6 +10,6 @@ mod style;
 
 pub use explain::problems;
 pub use money::dollars;
-pub use records::records;
+pub use records::{conversations, records};
 pub use report::{report, verdict};
 pub use style::Style;

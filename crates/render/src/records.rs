@@ -18,6 +18,15 @@ const HOW_TO_READ: &str = "In a record that conduct made, cost is at list price 
 
 /// What a valid input says. Only the records that a PR record names are shown as that PR's.
 pub fn records(verified: Verified<'_>, style: Style) -> impl Display {
+    page(verified, style, true)
+}
+
+/// [`records`] without a PR record's commits, for a caller that lists them from the repository.
+pub fn conversations(verified: Verified<'_>, style: Style) -> impl Display {
+    page(verified, style, false)
+}
+
+fn page(verified: Verified<'_>, style: Style, lists_commits: bool) -> impl Display {
     fmt::from_fn(move |f| {
         let report = verified.report();
         writeln!(
@@ -29,7 +38,7 @@ pub fn records(verified: Verified<'_>, style: Style) -> impl Display {
         if report.warnings().next().is_some() {
             write!(f, "\n{}", problems(report, &KeySet::default(), style))?;
         }
-        Page::of(verified, style).write(f)?;
+        Page::of(verified, style, lists_commits).write(f)?;
         writeln!(
             f,
             "\n{HOW_TO_READ}\n\nA signature shows which key signed. {NOT_PROVED}"
@@ -40,6 +49,7 @@ pub fn records(verified: Verified<'_>, style: Style) -> impl Display {
 struct Page<'r> {
     verified: Verified<'r>,
     style: Style,
+    lists_commits: bool,
     places: BTreeMap<Digest, Place>,
     shown: BTreeSet<Digest>,
 }
@@ -53,7 +63,7 @@ struct Place {
 }
 
 impl<'r> Page<'r> {
-    fn of(verified: Verified<'r>, style: Style) -> Self {
+    fn of(verified: Verified<'r>, style: Style, lists_commits: bool) -> Self {
         let mut places: BTreeMap<Digest, Place> = BTreeMap::new();
         for build in verified
             .statements()
@@ -79,6 +89,7 @@ impl<'r> Page<'r> {
         Self {
             verified,
             style,
+            lists_commits,
             places,
             shown: BTreeSet::new(),
         }
@@ -121,17 +132,9 @@ impl<'r> Page<'r> {
             );
             style.row(f, "Its share", share)?;
         }
-        if let Some(bound) = bound_commits(record.json()) {
-            style.row(f, "Commits", bound)?;
+        if self.lists_commits {
+            self.commits(f, record)?;
         }
-        let commits: Vec<Commit> = member(record, "commits").unwrap_or_default();
-        self.items(
-            f,
-            commits.iter().map(|commit| {
-                let state = if commit.bound { "bound" } else { "not bound" };
-                format!("{} {state}", style.value(commit.sha.as_str()))
-            }),
-        )?;
 
         let verified = self.verified;
         let named = || {
@@ -149,6 +152,21 @@ impl<'r> Page<'r> {
         )?;
         let mut builds = named().filter_map(|(_, found)| found);
         builds.try_for_each(|build| self.conversation(f, "The pull request's conversation", build))
+    }
+
+    fn commits(&self, f: &mut Formatter<'_>, record: VerifiedStatement<'r>) -> fmt::Result {
+        let style = self.style;
+        if let Some(bound) = bound_commits(record.json()) {
+            style.row(f, "Commits", bound)?;
+        }
+        let commits: Vec<Commit> = member(record, "commits").unwrap_or_default();
+        self.items(
+            f,
+            commits.iter().map(|commit| {
+                let state = if commit.bound { "bound" } else { "not bound" };
+                format!("{} {state}", style.value(commit.sha.as_str()))
+            }),
+        )
     }
 
     fn conversation(
