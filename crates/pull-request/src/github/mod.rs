@@ -1,0 +1,12 @@
+//! Check runs and the comment, through GitHub's REST API.
+
+mod client;
+mod comment;
+mod error;
+mod post;
+mod pulls;
+
+pub use client::{Client, is_loopback};
+pub use error::Error;
+pub use post::{Forbidden, MAX_SUMMARY_BYTES, Post};
+pub use pulls::{Branch, Pull};

@@ -1,0 +1,171 @@
+//! What GitHub knows about pull requests, from its API or from a workflow's event.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow::{Break, Continue};
+
+use conduct_git::{ObjectId, Repository};
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{Client, Error};
+use crate::outcome::Authorship;
+
+/// A pull request as GitHub describes it.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Pull {
+    /// Its number.
+    pub number: u64,
+    /// The branch that it is to be merged into.
+    pub base: Branch,
+    /// Its own branch. What Actions checks out is not this, but a trial merge.
+    pub head: Branch,
+    /// When it was merged, if it was.
+    pub merged_at: Option<Timestamp>,
+    /// Once it is merged, the commit that the base branch moved to.
+    pub merge_commit_sha: Option<String>,
+    updated_at: Option<Timestamp>,
+}
+
+/// One end of a pull request.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Branch {
+    /// Its name.
+    #[serde(rename = "ref", default)]
+    pub name: String,
+    /// Its commit.
+    pub sha: String,
+    repo: Option<Repo>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Repo {
+    full_name: String,
+}
+
+impl Branch {
+    /// Where a clone keeps what it last fetched of this branch.
+    pub(crate) fn tracking_ref(&self) -> String {
+        format!("refs/remotes/origin/{}", self.name)
+    }
+
+    /// Whether `url` is that of its repository, over https or ssh.
+    fn is_at(&self, url: &str) -> bool {
+        let path = url.trim_end_matches('/').trim_end_matches(".git");
+        let names: Vec<_> = path.rsplit(['/', ':']).take(2).collect();
+        let (Some(repo), [name, owner]) = (&self.repo, &names[..]) else {
+            return false;
+        };
+        format!("{owner}/{name}").eq_ignore_ascii_case(&repo.full_name)
+    }
+}
+
+impl Pull {
+    /// The pull request of a workflow's event, if the event has one.
+    pub fn from_event(event: &str) -> Result<Option<Self>, Error> {
+        #[derive(Deserialize)]
+        struct Event {
+            pull_request: Option<Pull>,
+        }
+        let event = serde_json::from_str::<Event>(event);
+        let event = event.map_err(|error| Error::BadEvent { line: error.line() })?;
+        Ok(event.pull_request)
+    }
+
+    /// The base branch as this clone last fetched it, if that is newer than [`Branch::sha`].
+    ///
+    /// An event can be old, as when a job is run again, and would then bring back a revoked key.
+    pub fn newer_base(
+        &self,
+        repository: &Repository,
+    ) -> Result<Option<ObjectId>, conduct_git::Error> {
+        // In a clone of a fork, the branches of `origin` are the pull request's author's.
+        if !self.base.is_at(&repository.origin_url()?) {
+            return Ok(None);
+        }
+        let (Some(fetched), Some(named), Some(head)) = (
+            repository.resolve(&self.base.tracking_ref())?,
+            repository.resolve(&self.base.sha)?,
+            repository.resolve(&self.head.sha)?,
+        ) else {
+            return Ok(None);
+        };
+        let is_newer = !repository.range(&named, &fetched)?.is_empty();
+        // Against a base that it was merged into, a pull request has no commits.
+        let is_unmerged = !repository.range(&fetched, &head)?.is_empty();
+        Ok((is_newer && is_unmerged).then_some(fetched))
+    }
+
+    /// Whether this commit of the base branch is its merge.
+    pub fn was_merged_as(&self, commit: &ObjectId) -> bool {
+        self.merge_commit_sha.as_deref() == Some(commit.as_str())
+    }
+}
+
+impl Client {
+    /// The pull request that was merged as this commit, if the token can see one.
+    pub fn pull_merged_as(&self, commit: &ObjectId) -> Result<Option<Pull>, Error> {
+        let path = format!("{}/commits/{commit}/pulls?", self.repository_path);
+        let found = self.visit_list(&path, |pull: Pull| {
+            if pull.was_merged_as(commit) {
+                Break(pull)
+            } else {
+                Continue(())
+            }
+        });
+        match found {
+            Err(error) if error.is_out_of_sight() => Ok(None),
+            found => found,
+        }
+    }
+
+    /// The pull requests merged at or after `since`, lowest number first.
+    pub fn pulls_merged_since(&self, since: Timestamp) -> Result<Vec<Pull>, Error> {
+        let query = "state=closed&sort=updated&direction=desc&";
+        let path = format!("{}/pulls?{query}", self.repository_path);
+        let mut merged = Vec::new();
+        self.visit_list(&path, |pull: Pull| {
+            // Merging updates a pull request, so none further down was merged in time.
+            if pull.updated_at < Some(since) {
+                return Break(());
+            }
+            if pull.merged_at >= Some(since) {
+                merged.push(pull);
+            }
+            Continue(())
+        })?;
+        // An update between two pages repeats an entry.
+        merged.sort_by_key(|pull| pull.number);
+        merged.dedup_by_key(|pull| pull.number);
+        Ok(merged)
+    }
+
+    /// The commits of a pull request, by what a rebase leaves alone; none if the token cannot see
+    /// them. GitHub lists up to 250, and rebases up to 100.
+    pub(crate) fn authorships(&self, number: u64) -> Result<HashSet<Authorship>, Error> {
+        #[derive(Deserialize)]
+        struct Entry {
+            commit: Commit,
+        }
+        #[derive(Deserialize)]
+        struct Commit {
+            author: Option<Author>,
+            message: String,
+        }
+        #[derive(Deserialize)]
+        struct Author {
+            date: Option<Timestamp>,
+        }
+
+        let path = format!("{}/pulls/{number}/commits?", self.repository_path);
+        let mut found = HashSet::new();
+        let listed = self.visit_list(&path, |Entry { commit }| {
+            let date = commit.author.and_then(|author| author.date);
+            found.extend(date.map(|date| Authorship::new(date.as_second(), &commit.message)));
+            Continue::<()>(())
+        });
+        match listed {
+            Err(error) if !error.is_out_of_sight() => Err(error),
+            _ => Ok(found),
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Which commits of the base branch a merge added.
+//!
+//! A merge commit says so itself, and a squash is one commit. Nothing in git marks where a rebase
+//! begins, so that is taken from the bundle at its end, or from GitHub.
+
+use std::collections::{BTreeSet, HashSet};
+
+use conduct_git::{Commit, ObjectId, Repository};
+
+use crate::history::ids;
+use crate::location::bundle_number;
+use crate::{Bundle, HistoryError};
+
+/// The most commits that GitHub merges by rebase.
+const LONGEST_REBASE: usize = 100;
+
+/// A commit, by what a rebase leaves alone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Authorship {
+    authored_at: i64,
+    message: String,
+}
+
+impl Authorship {
+    pub(crate) fn new(authored_at: i64, message: &str) -> Self {
+        let message = message.trim_end().to_owned();
+        Self {
+            authored_at,
+            message,
+        }
+    }
+}
+
+/// A commit, and the files that it changes.
+#[derive(Debug)]
+pub(super) struct Change {
+    pub(super) commit: Commit,
+    pub(super) paths: BTreeSet<String>,
+}
+
+impl Change {
+    pub(super) fn load(
+        repository: &Repository,
+        commits: Vec<Commit>,
+    ) -> Result<Vec<Self>, conduct_git::Error> {
+        let paths = repository.changed_paths(&ids(&commits))?;
+        let change = |(commit, paths): (_, Option<_>)| Self {
+            commit,
+            paths: paths.unwrap_or_default(),
+        };
+        Ok(commits.into_iter().zip(paths).map(change).collect())
+    }
+
+    /// The pull request whose bundle this commit changes, alone or not.
+    fn bundle_number(&self) -> Option<u64> {
+        self.paths.iter().find_map(|path| bundle_number(path))
+    }
+
+    pub(super) fn is_bundle_commit(&self) -> bool {
+        self.paths.len() == 1 && self.bundle_number().is_some()
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Landing {
+    /// The commit that the base branch moved to, then its first parents. Never empty.
+    pub(super) line: Vec<Change>,
+    /// How many of those are known to be the pull request's. At least one.
+    pub(super) length: usize,
+    /// What a merge commit brought in.
+    pub(super) side: Vec<Change>,
+}
+
+impl Landing {
+    pub(super) fn load(repository: &Repository, last: &ObjectId) -> Result<Self, HistoryError> {
+        let mut line = repository.first_parents(last, LONGEST_REBASE)?;
+        let mut side = Vec::new();
+        if let Some([before, _, ..]) = line.first().map(|last| &last.parents[..]) {
+            side = repository.range(before, last)?;
+            side.pop();
+        }
+        // A rebase holds no merge commit.
+        let linear = line.iter().take_while(|commit| !commit.is_merge()).count();
+        line.truncate(linear.max(1));
+        let mut landing = Self {
+            line: Change::load(repository, line)?,
+            length: 1,
+            side: Change::load(repository, side)?,
+        };
+        if let Some(number) = landing.line[0].bundle_number()
+            && landing.line[0].is_bundle_commit()
+            && let Some(bundle) = Bundle::at(repository, last, number)?
+        {
+            landing.extend_by_count(number, bundle.claimed_commit_count());
+        }
+        Ok(landing)
+    }
+
+    pub(super) fn last(&self) -> &Commit {
+        &self.line[0].commit
+    }
+
+    pub(super) fn bundle_number(&self) -> Option<u64> {
+        let last = self.side.last().unwrap_or(&self.line[0]);
+        last.bundle_number()
+    }
+
+    /// Takes in `count` commits of work, with the bundle commits among them.
+    fn extend_by_count(&mut self, number: u64, mut count: usize) {
+        let is_own = |change: &&Change| {
+            if count == 0 || change.bundle_number().is_some_and(|other| other != number) {
+                return false;
+            }
+            count -= usize::from(!change.is_bundle_commit());
+            true
+        };
+        self.length = self.line.iter().take_while(is_own).count().max(1);
+    }
+
+    /// Takes in the commits that are copies of the pull request's own.
+    pub(super) fn extend_over(&mut self, originals: &HashSet<Authorship>) {
+        let is_copy = |Change { commit, .. }: &&Change| {
+            originals.contains(&Authorship::new(commit.authored_at, &commit.message))
+        };
+        if !originals.is_empty() {
+            self.length = self.line.iter().take_while(is_copy).count().max(1);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Results in words: for a terminal, for GitHub, and as JSON.
+
+mod attach;
+mod check;
+mod posts;
+
+use std::fmt::{self, Display};
+
+use conduct_git::Commit;
+use conduct_render::Style;
+
+pub(crate) use self::attach::contents;
+use crate::history::Standing;
+
+/// How many commits there are of each standing.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    bound: usize,
+    unbound: usize,
+    merges: usize,
+    total: usize,
+}
+
+impl FromIterator<Standing> for Tally {
+    fn from_iter<I: IntoIterator<Item = Standing>>(standings: I) -> Self {
+        let mut tally = Self::default();
+        for standing in standings {
+            tally.total += 1;
+            match standing {
+                Standing::Bound => tally.bound += 1,
+                Standing::Unbound => tally.unbound += 1,
+                Standing::Merge => tally.merges += 1,
+            }
+        }
+        tally
+    }
+}
+
+impl Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let Self { total, merges, .. } = *self;
+        write!(f, "{} of {total} commit{} bound", self.bound, plural(total))?;
+        if self.unbound > 0 {
+            write!(f, ", {} unbound", self.unbound)?;
+        }
+        if merges > 0 {
+            write!(f, ", {merges} merge commit{}", plural(merges))?;
+        }
+        Ok(())
+    }
+}
+
+impl Standing {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Bound => "bound",
+            Self::Unbound => "unbound",
+            Self::Merge => "merge",
+        }
+    }
+}
+
+/// One line of a list of commits.
+fn commit_line(commit: &Commit, standing: Standing, style: Style) -> impl Display {
+    let (id, subject) = (commit.id.short(), style.value(commit.subject()));
+    fmt::from_fn(move |f| match style {
+        Style::Text => writeln!(f, "{id}  {:<7}  {subject}", standing.word()),
+        Style::Markdown => writeln!(f, "- {id} {subject}"),
+    })
+}
