@@ -1,12 +1,55 @@
 //! `conduct pr`.
 
-use anyhow::{Result, bail};
+mod actions;
+mod attach;
+mod check;
+mod outcome;
+
+use std::env;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use conduct_git::Repository;
+use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
 
-pub fn run(_args: &Args) -> Result<Status> {
-    bail!("not built yet")
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Bind this branch's commits to recorded conversations, and commit their signed bundle
+    Attach(attach::Args),
+    /// Check a pull request's bundle against the base branch's keys
+    Check(check::Args),
+    /// Say whether a merge was reverted
+    Outcome(outcome::Args),
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let dir = env::current_dir().context("cannot find the current folder")?;
+    let repository = Repository::discover(&dir)?;
+    match &args.command {
+        Command::Attach(args) => attach::run(args, &repository),
+        Command::Check(args) => check::run(args, &repository),
+        Command::Outcome(args) => outcome::run(args, &repository),
+    }
+}
+
+/// A pull request's number, as GitHub shows it or without the `#`.
+fn number(text: &str) -> Result<u64, &'static str> {
+    let number = text.trim().trim_start_matches('#').parse().ok();
+    let number = number.filter(|&number| number > 0);
+    number.ok_or("a pull request's number is 1 or more")
+}
+
+/// Shows on a terminal that git is at work, until it is dropped.
+fn spinner(doing: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(doing);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner.with_finish(ProgressFinish::AndClear)
 }

@@ -10,6 +10,7 @@ mod completions;
 mod key;
 mod ledger;
 mod manual;
+mod pr;
 mod record;
 mod show;
 mod sign;

@@ -1,0 +1,148 @@
+//! `conduct pr` on a long pull request, beside `git log -p | git patch-id` on the same range.
+//!
+//! The repository has 300 source files of 400 lines, and is packed as after a fetch. Each commit
+//! rewrites three stretches of eight lines in each of three files, for a diff of about 12 KB. Ten
+//! conversations made the commits, with five model calls before each. `attach` starts without a
+//! bundle each time, so it signs and commits. Each figure is the median of five whole runs.
+#![allow(clippy::unwrap_used)]
+
+use std::fmt::Write;
+use std::fs::File;
+use std::process::Stdio;
+
+use conduct_test_support::bench::{Table, Target, conduct_binary, median, time_once};
+use conduct_test_support::{Repo, Sandbox, run};
+use serde_json::json;
+
+const FILES: usize = 300;
+const LINES: usize = 400;
+const START: i64 = 1_767_225_600;
+
+fn main() {
+    let binary = conduct_binary();
+    let mut table = Table::default();
+    for commits in [1000, 10_000] {
+        measure(binary.to_str().unwrap(), commits, &mut table);
+    }
+    table.print();
+}
+
+fn measure(binary: &str, commits: usize, table: &mut Table) {
+    let sandbox = Sandbox::new();
+    let repo = Repo::init(&sandbox, "repo");
+    let conduct = |args: &[&str]| run(repo.command(binary).args(args)).exits(0).stdout;
+    let history = File::open(sandbox.write("history", history(commits))).unwrap();
+    run(repo.command("git").arg("fast-import").stdin(history)).exits(0);
+    repo.git(&["repack", "-q", "-a", "-d", "-f"]);
+    repo.git(&["checkout", "-q", "topic"]);
+    let head = repo.head();
+    sandbox.write(
+        "events",
+        events(&repo.git(&["rev-list", "--reverse", "main.."])),
+    );
+    conduct(&["record", "--events", "../events"]);
+    repo.git(&["checkout", "-q", "main"]);
+    conduct(&["key", "jwks", "--merge", ".mnemom/jwks.json"]);
+    repo.git(&["add", "."]);
+    repo.git(&["commit", "-q", "-m", "Publish keys"]);
+    repo.git(&["checkout", "-q", "topic"]);
+
+    let all_bound = format!("{commits} of {commits} commits bound");
+    let pr = |command| {
+        let shown = conduct(&["pr", command, "--number=1", "--base=main"]);
+        assert!(shown.contains(&all_bound));
+    };
+    let mut samples = [const { Vec::new() }; 4];
+    for _ in 0..5 {
+        repo.git(&["reset", "-q", "--hard", &head]);
+        samples[0].push(time_once(|| log_patch_ids(&repo)));
+        samples[1].push(time_once(|| pr("attach")));
+        samples[2].push(time_once(|| pr("check")));
+        let outcome = ["pr", "outcome", "--merge", &format!("HEAD~{commits}")];
+        samples[3].push(time_once(|| conduct(&outcome)));
+    }
+    let [floor, attach, check, outcome] = samples.map(median);
+    for (work, ours, target) in [
+        ("`pr attach`,", attach, Target::AtMost(3.0)),
+        ("`pr check`,", check, Target::AtMost(3.0)),
+        ("`pr outcome`, searching", outcome, Target::None),
+    ] {
+        table.against_floor(&format!("{work} {commits} commits"), ours, floor, target);
+    }
+}
+
+fn log_patch_ids(repo: &Repo) {
+    let mut log = repo.command("git");
+    let log = log.args(["log", "-p", "main.."]).stdout(Stdio::piped());
+    let mut log = log.spawn().unwrap();
+    let patches = log.stdout.take().unwrap();
+    run(repo.command("git").arg("patch-id").stdin(patches)).exits(0);
+    assert!(log.wait().unwrap().success());
+}
+
+/// A stream for `git fast-import`: one commit on `main`, and `commits` more on `topic`.
+fn history(commits: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(6);
+    let line = |random: &mut fastrand::Rng| {
+        let [a, b, c] = [(); 3].map(|()| random.u32(..1_000_000));
+        format!("    let value_{a} = compute_{b}(input, &options)? + {c};\n")
+    };
+    let file = |_| (0..LINES).map(|_| line(&mut random)).collect();
+    let mut files: Vec<Vec<String>> = (0..FILES).map(file).collect();
+
+    let mut stream = String::new();
+    for (number, time) in (0..=commits).zip(START..) {
+        let (branch, changed) = match number {
+            0 => ("main", (0..FILES).collect()),
+            _ => ("topic", random.choose_multiple(0..FILES, 3)),
+        };
+        let committer = format!("committer Test <test@example.com> {time} +0000");
+        writeln!(
+            stream,
+            "commit refs/heads/{branch}\n{committer}\ndata 7\nChange"
+        )
+        .unwrap();
+        if number == 1 {
+            stream.push_str("from refs/heads/main\n");
+        }
+        for index in changed {
+            for _ in 0..3 {
+                let start = random.usize(..LINES - 8);
+                files[index][start..start + 8].fill_with(|| line(&mut random));
+            }
+            let (path, text) = (
+                format!("src/{}/{index}.rs", index % 15),
+                files[index].concat(),
+            );
+            writeln!(
+                stream,
+                "M 100644 inline {path}\ndata {}\n{text}",
+                text.len()
+            )
+            .unwrap();
+        }
+    }
+    stream
+}
+
+fn events(commits: &str) -> String {
+    let usage = json!({ "input": 5000, "output": 1000 });
+    let call = json!({ "type": "call", "provider": "anthropic", "model": "claude-sonnet-4-5", "usage": usage });
+    let events = commits.lines().enumerate().flat_map(|(number, sha)| {
+        let mut events = vec![call.clone(); 5];
+        events.push(json!({ "type": "commit", "sha": sha }));
+        events.into_iter().map(move |event| (number % 10, event))
+    });
+    let lines = events
+        .zip(START..)
+        .map(|((conversation, mut event), time)| {
+            event["conversation"] = conversation.to_string().into();
+            event["id"] = time.to_string().into();
+            event["at"] = jiff::Timestamp::from_second(time)
+                .unwrap()
+                .to_string()
+                .into();
+            event.to_string() + "\n"
+        });
+    lines.collect()
+}
