@@ -1,12 +1,216 @@
 //! `conduct audit`.
 
-use anyhow::{Result, bail};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ArgGroup;
+use conduct_audit::report::{self, Moment};
+use conduct_audit::{Advisory, Audit, PackageQuery, Project, Selection, Watchlist};
+use conduct_substrate::{LockfileHash, Model, Provider, Sdk};
+use jiff::Timestamp;
+use jiff::civil::{Date, Time};
+use jiff::tz::Offset;
+use rayon::prelude::*;
+use walkdir::WalkDir;
 
 use crate::status::Status;
+use crate::{input, ledger, output, progress};
+
+const SELECTION: &str = "Selection (narrows the audit, or is the question if no package is given)";
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(group = ArgGroup::new("question").required(true).multiple(true))]
+pub struct Args {
+    /// A package, as npm:chalk@5.6.1, pypi:NAME, cargo:NAME or a purl. No version means any
+    #[arg(long, value_name = "ECOSYSTEM:NAME@VERSION", group = "question")]
+    package: Vec<PackageQuery>,
+    /// An OSV advisory in JSON, or a folder of them
+    #[arg(long, value_name = "FILE|DIR", group = "question", num_args = 1..)]
+    advisory: Vec<PathBuf>,
+    /// A repository to search for lockfiles and record bundles [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    repo: Vec<PathBuf>,
+    /// A lockfile that is in no repository
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    lockfile: Vec<PathBuf>,
+    /// Checkpoints exported from Mnemom's list endpoint, to audit beside the ledger's
+    #[arg(long, value_name = "FILE|DIR", num_args = 1..)]
+    checkpoints: Vec<PathBuf>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+    /// Print CSV, one row per checkpoint
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
 
-pub fn run(_args: &Args) -> Result<Status> {
-    bail!("not built yet")
+    /// Checkpoints of this provider
+    #[arg(long, group = "question", help_heading = SELECTION)]
+    provider: Vec<Provider>,
+    /// Checkpoints of this model
+    #[arg(long, group = "question", help_heading = SELECTION)]
+    model: Vec<Model>,
+    /// Checkpoints of this SDK
+    #[arg(long, value_name = "NAME[@VERSION]", value_parser = sdk, group = "question", help_heading = SELECTION)]
+    sdk: Vec<Sdk>,
+    /// Checkpoints with this lockfile hash
+    #[arg(long, value_name = "HASH", group = "question", help_heading = SELECTION)]
+    lockfile_hash: Vec<LockfileHash>,
+    /// Checkpoints from this RFC 3339 time, or the start of this date in UTC
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Time::MIN))]
+    #[arg(group = "question", help_heading = SELECTION)]
+    since: Option<Moment>,
+    /// Checkpoints up to this RFC 3339 time, or the end of this date in UTC
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Time::MAX))]
+    #[arg(group = "question", help_heading = SELECTION)]
+    until: Option<Moment>,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let mut audit = Audit {
+        watchlist: watchlist(args)?,
+        selection: Selection {
+            providers: args.provider.clone(),
+            models: args.model.clone(),
+            sdks: args.sdk.clone(),
+            lockfile_hashes: args.lockfile_hash.clone(),
+            since: args.since,
+            until: args.until,
+        },
+        projects: projects(&args.repo)?,
+        lockfiles: args.lockfile.clone(),
+        keep_checkpoints: args.csv,
+        ..Audit::default()
+    };
+    for path in json_files(&args.checkpoints)? {
+        let text = input::read_text(&path, input::MAX_BYTES)?;
+        let added = audit.exports.add(&text);
+        added.with_context(|| format!("cannot read the checkpoints in {}", input::name(&path)))?;
+    }
+
+    let bar = progress::bar("Reading lockfiles", 1);
+    // The search of history comes first, and has no known length.
+    bar.tick();
+    let report = audit.run(ledger::open_existing()?.as_ref(), |versions| {
+        bar.set_length(versions as u64);
+        bar.inc(1);
+    })?;
+    drop(bar);
+
+    if args.json {
+        output::print_json(&report)?;
+    } else if args.csv {
+        output::write(|out| report.write_csv(out))?;
+    } else {
+        output::print(&report)?;
+    }
+    report.notes.iter().for_each(output::note);
+    Ok(match report.status {
+        report::Status::Affected => Status::Negative,
+        report::Status::Unknown => Status::Unknown,
+        report::Status::NoMatch => Status::Success,
+    })
+}
+
+fn watchlist(args: &Args) -> Result<Option<Watchlist>> {
+    if args.package.is_empty() && args.advisory.is_empty() {
+        return Ok(None);
+    }
+    let files = json_files(&args.advisory)?;
+    let bar = progress::bar("Reading advisories", files.len() as u64);
+    let advisories = files.par_iter().map(|path| {
+        bar.inc(1);
+        Advisory::parse(&input::read_text(path, input::MAX_BYTES)?)
+            .with_context(|| format!("cannot read the advisory {}", input::name(path)))
+    });
+    let advisories = advisories.collect::<Result<Vec<_>>>()?;
+    drop(bar);
+
+    let mut watchlist = Watchlist::default();
+    let mut withdrawn = 0;
+    for advisory in advisories.into_iter().flatten() {
+        withdrawn += usize::from(advisory.is_withdrawn());
+        watchlist.add_advisory(advisory);
+    }
+    if withdrawn > 0 {
+        output::note(format_args!(
+            "withdrawn advisories, which match nothing: {withdrawn}"
+        ));
+    }
+    for package in &args.package {
+        watchlist.add_package(package.clone());
+    }
+    Ok(Some(watchlist))
+}
+
+/// Each file, and the JSON files under each folder. To pass one over would hide a match, so links
+/// are followed.
+fn json_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        for entry in WalkDir::new(path).follow_links(true) {
+            let entry = entry.with_context(|| format!("cannot list {}", path.display()))?;
+            let extension = entry.path().extension().unwrap_or_default();
+            match extension.to_ascii_lowercase().to_str() {
+                _ if entry.file_type().is_dir() => {}
+                Some("json") => files.push(entry.into_path()),
+                Some("yaml" | "yml") => refuse_advisory(entry.path())?,
+                _ => {}
+            }
+        }
+        ensure!(
+            files.len() > before,
+            "{} holds no .json file",
+            path.display()
+        );
+        files[before..].sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    }
+    Ok(files)
+}
+
+/// Some databases keep their advisories as YAML.
+fn refuse_advisory(yaml: &Path) -> Result<()> {
+    let text = input::read_text(yaml, input::MAX_BYTES)?;
+    ensure!(
+        !text.lines().any(|line| line.starts_with("affected:")),
+        "{} is an advisory in YAML; only OSV JSON is read",
+        yaml.display()
+    );
+    Ok(())
+}
+
+fn projects(repositories: &[PathBuf]) -> Result<Vec<Project>> {
+    if !repositories.is_empty() {
+        let projects = repositories.iter().map(|dir| Project::repository(dir));
+        return Ok(projects.collect::<Result<_, _>>()?);
+    }
+    let here = Path::new(".");
+    Ok(vec![match Project::repository(here) {
+        Err(conduct_git::Error::NotARepository { .. }) => {
+            output::note("this folder is in no git repository, so no history is searched");
+            Project::folder(here)
+        }
+        project => project?,
+    }])
+}
+
+/// An SDK as its header would give it, so that `name/version` works too.
+fn sdk(text: &str) -> Result<Sdk> {
+    text.trim().parse::<Sdk>()?;
+    Sdk::from_header(text).context("it is empty")
+}
+
+/// A time with its offset, or a date at `time_of_day` in UTC.
+fn moment(text: &str, time_of_day: Time) -> Result<Moment> {
+    let text = text.trim();
+    let time = match Date::strptime("%F", text) {
+        Ok(date) => Offset::UTC.to_timestamp(date.to_datetime(time_of_day))?,
+        Err(_) => (text.parse::<Timestamp>().ok())
+            .context("write a date such as 2025-09-08, or a time such as 2025-09-08T13:00:00Z")?,
+    };
+    Ok(Moment(time.as_millisecond()))
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use conduct_test_support::{Outcome, Sandbox, run};
 
+mod audit;
 mod canonicalize;
 mod completions;
 mod key;
