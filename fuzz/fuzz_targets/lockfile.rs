@@ -16,14 +16,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         return;
     };
 
-    // An audit parses one of a file's checkouts and lets it stand for the other.
-    if !text.contains('\r')
-        && let Ok(crlf) = format.parse(&text.replace('\n', "\r\n"))
-    {
-        assert_eq!(crlf.packages.len(), lockfile.packages.len());
-        assert_eq!(crlf.opaque_line, lockfile.opaque_line);
-    }
-
     // Whatever it names, a query for that finds.
     let ecosystem = lockfile.ecosystem;
     for package in &lockfile.packages {

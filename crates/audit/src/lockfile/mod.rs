@@ -146,7 +146,15 @@ impl Format {
             packages: Vec::new(),
             opaque_line: None,
         };
-        read(text, &mut lockfile)?;
+        // Were a lone CR no line break, a comment at the top would swallow the whole file.
+        if text.contains('\r') {
+            read(
+                &text.replace("\r\n", "\n").replace('\r', "\n"),
+                &mut lockfile,
+            )?;
+        } else {
+            read(text, &mut lockfile)?;
+        }
         Ok(lockfile)
     }
 }

@@ -5,6 +5,11 @@ use pep440_rs::VersionSpecifiers;
 use super::{Error, Lockfile, Origin};
 use crate::Ecosystem;
 
+/// pip splits lines as Python does.
+const LINE_BREAKS: [char; 9] = [
+    '\n', '\x0b', '\x0c', '\x1c', '\x1d', '\x1e', '\u{85}', '\u{2028}', '\u{2029}',
+];
+
 /// Options that install nothing themselves.
 const SETTINGS: [&str; 15] = [
     "-c",
@@ -25,8 +30,7 @@ const SETTINGS: [&str; 15] = [
 ];
 
 pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
-    // pip splits lines as Python does, at a lone carriage return too.
-    let mut lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')));
+    let mut lines = (1..).zip(text.split(LINE_BREAKS));
     let mut folder = None;
     while let Some((number, first)) = lines.next() {
         let mut line = without_comment(first).to_owned();

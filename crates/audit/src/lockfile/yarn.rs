@@ -23,6 +23,8 @@ fn classic(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
         if !line.starts_with(char::is_whitespace) {
             entries += 1;
             laid_out.push('\n');
+        } else if entries == 0 {
+            return Err(Error::Malformed);
         }
         laid_out.extend([line, "\n"]);
     }

@@ -48,6 +48,7 @@ fn each_sample_gives_its_packages_however_it_is_saved_or_named() {
         let (format, text) = sample(name);
         let variants = [
             text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
             text.replace("\n\n", "\n"),
             format!("\n\n{text}\n\n"),
             text.trim_end().to_owned(),
@@ -98,6 +99,17 @@ fn a_file_that_is_empty_conflicted_or_something_else_is_refused() {
         Lockfile::parse_any("a\nb\n").unwrap_err(),
         Error::UnknownFormat
     );
+}
+
+#[test]
+fn an_indented_file_is_read_whole_or_refused() {
+    for (name, _) in SAMPLES {
+        let (format, text) = sample(name);
+        if let Ok(indented) = format.parse(&format!("\n{text}").replace('\n', "\n  ")) {
+            let plain = format.parse(&text).unwrap();
+            assert_eq!(listing(&indented), listing(&plain), "{name}");
+        }
+    }
 }
 
 #[test]

@@ -17,6 +17,7 @@ fn only_an_exact_specifier_pins() {
         ("a\\\n==1.0", "a@1.0"),
         ("# a comment \\\na==1.0", "a@1.0"),
         ("# a comment\ra==1.0", "a@1.0"),
+        ("# a comment\x0ca==1.0", "a@1.0"),
         ("a", "a"),
         ("a>=1.0; sys_platform=='linux'", "a"),
         ("a~=1.0", "a"),
