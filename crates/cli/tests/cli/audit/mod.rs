@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use crate::conduct;
 
 mod groups;
+mod incident;
 mod links;
 mod lockfiles;
 mod output;
