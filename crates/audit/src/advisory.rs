@@ -43,6 +43,11 @@ impl Advisory {
         self.withdrawn
     }
 
+    /// Whether it names a package of npm, PyPI or crates.io.
+    pub fn names_a_package(&self) -> bool {
+        !self.packages.is_empty()
+    }
+
     fn new(document: Document) -> Result<Self, AdvisoryError> {
         let id = document.id.ok_or(AdvisoryError::Missing("id"))?.into();
         let withdrawn = document.withdrawn.is_some_and(|time| !time.is_empty());

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use conduct_record_model::unix_millis;
 use conduct_substrate::{Fingerprint, Model, Sdk};
+use jiff::Timestamp;
 use serde_json::{Deserializer, Value};
 
 use crate::report::{Code, Gap, Moment};
@@ -107,9 +107,10 @@ fn read(row: &Value) -> Result<(&str, Exported), &'static str> {
     };
     let required = |name| optional(name)?.ok_or(name);
     let hash = optional("lockfile_hash")?.map(str::parse).transpose();
+    let time = required("timestamp")?.parse::<Timestamp>();
     let exported = Exported {
         session_id: optional("session_id")?.map(str::to_owned),
-        time: Moment(unix_millis(required("timestamp")?).ok_or("timestamp")?),
+        time: Moment(time.map_err(|_| "timestamp")?.as_millisecond()),
         fingerprint: Fingerprint {
             provider: required("provider")?.parse().map_err(|_| "provider")?,
             model: Model::shaped(required("model")?).ok_or("model")?,

@@ -126,15 +126,24 @@ fn watchlist(args: &Args) -> Result<Option<Watchlist>> {
     drop(bar);
 
     let mut watchlist = Watchlist::default();
-    let mut withdrawn = 0;
+    let (mut withdrawn, mut foreign) = (0, 0);
     for advisory in advisories.into_iter().flatten() {
-        withdrawn += usize::from(advisory.is_withdrawn());
+        if advisory.is_withdrawn() {
+            withdrawn += 1;
+        } else if !advisory.names_a_package() {
+            foreign += 1;
+        }
         watchlist.add_advisory(advisory);
     }
-    if withdrawn > 0 {
-        output::note(format_args!(
-            "withdrawn advisories, which match nothing: {withdrawn}"
-        ));
+    for (count, why) in [
+        (withdrawn, "were withdrawn"),
+        (foreign, "name no package of npm, PyPI or crates.io"),
+    ] {
+        if count > 0 {
+            output::note(format_args!(
+                "advisories skipped because they {why}: {count}"
+            ));
+        }
     }
     for package in &args.package {
         watchlist.add_package(package.clone());

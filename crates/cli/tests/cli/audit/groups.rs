@@ -111,6 +111,8 @@ fn advisories_come_from_files_and_folders() {
     assert_eq!(found["substrates"][0]["lockfile_matches"], json!([hit]));
     report(&sandbox, &["--advisory", "osv/go.json"], [0, 0, 1]);
     report(&sandbox, &["--advisory", "withdrawn.json"], [0, 1, 0]);
+    let notes = audit(&sandbox, &["--advisory", "osv", "withdrawn.json"]).stderr;
+    assert!(notes.contains("withdrawn: 1") && notes.contains("crates.io: 1"));
     #[cfg(unix)]
     {
         sandbox.write("linked/go.json", advisory("Go").to_string());

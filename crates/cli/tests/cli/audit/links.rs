@@ -23,7 +23,7 @@ fn page<'a>(ids: impl IntoIterator<Item = &'a Value>, total: usize, lockfile: &s
     let rows = ids.into_iter().map(|id| {
         json!({
             "checkpoint_id": id, "agent_id": "agent-1", "session_id": "session-1",
-            "timestamp": "2025-09-08T12:00:00.123456+00:00", "provider": "anthropic",
+            "timestamp": "2025-09-08 12:00:00.123456+00", "provider": "anthropic",
             "model": "claude-sonnet-4-5", "sdk_version": null,
             "lockfile_hash": LockfileHash::of(lockfile), "verdict": "clear",
         })
