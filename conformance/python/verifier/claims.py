@@ -6,7 +6,7 @@ from .shapes import MMU, NODE, TOOL, matching
 COUNT = r"(?:0|[1-9][0-9]{0,15})"
 
 # CLAIM-PATTERN, with the texts of CLAIM-OLDER.
-_FIXED_PATTERNS = {
+FIXED_PATTERNS = {
     "cost.model": f"model cost {MMU} mmu",
     "cost.mu": rf"µ {MMU} mmu|µ pending|≈ {MMU} mmu \(pending\)|µ not charged|not charged",
     "goal.mode": "not checked|implicit goal|sealed contract",
@@ -16,10 +16,10 @@ _FIXED_PATTERNS = {
     "people.messages": f"{COUNT} messages from a person|messages from a person: unclassified",
     "context.compactions": f"{COUNT} compactions",
 }
-_ACT_PATTERN = f"flagged|flagged, agent nudged|stopped|stopped {TOOL}"
+ACT_PATTERN = f"flagged|flagged, agent nudged|stopped|stopped {TOOL}"
 
-FIXED_KEYS = tuple(_FIXED_PATTERNS)
-is_claim_text = matching("|".join([*_FIXED_PATTERNS.values(), _ACT_PATTERN]))
+FIXED_KEYS = tuple(FIXED_PATTERNS)
+is_claim_text = matching("|".join([*FIXED_PATTERNS.values(), ACT_PATTERN]))
 
 
 def class_of(key: str) -> str:
@@ -28,7 +28,7 @@ def class_of(key: str) -> str:
 
 def fits_fixed_key(line: Object) -> bool:
     key = line["key"]
-    return line["class"] == class_of(key) and matching(_FIXED_PATTERNS[key])(line["text"])
+    return line["class"] == class_of(key) and matching(FIXED_PATTERNS[key])(line["text"])
 
 
 def verb(mode: str, verdict: str) -> str | None:

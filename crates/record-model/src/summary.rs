@@ -132,7 +132,7 @@ fn check_checkpoints(checkpoints: Object<'_>) -> Result<(), ShapeError> {
 }
 
 fn check_lines(lines: Array<'_>, rows: Array<'_>) -> Result<(), ShapeError> {
-    let mut due = rows.map(lines::act_text).collect::<Result<Vec<_>, _>>()?;
+    let mut due: Vec<_> = rows.map(|row| lines::act_texts(row).pop()).collect();
     let mut topics = Vec::new();
     for line in lines.filter_map(Value::as_object) {
         let is_due = match line.get_str("key").and_then(Key::parse) {

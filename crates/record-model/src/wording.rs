@@ -6,7 +6,12 @@
 use std::fmt::Display;
 
 use crate::pattern::{self, Pattern};
-use crate::{Count, GoalMode, Mmu, Mode, MuStatus, NodeId, NodeStatus, Verb, Verdict};
+use crate::{GoalMode, Mode, MuStatus, NodeStatus, Verb, Verdict};
+
+pub(crate) const AMOUNT: &str = "{M}";
+pub(crate) const NUMBER: &str = "{N}";
+pub(crate) const NODE: &str = "{node}";
+pub(crate) const TOOL: &str = "{tool}";
 
 const MODEL_COST: &str = "model cost {M} mmu";
 const MU_FINAL: &str = "µ {M} mmu";
@@ -21,7 +26,7 @@ const NODE_PENDING: &str = "Canon node pending";
 const NODE_WRITTEN: &str = "Canon node {node}";
 const GOAL_VERDICT: &str = "{N} of {N} judged turns on goal, {N} of {N} turns judged";
 const PROTECTION_OFF: &str = "off";
-const STOPPED_TOOL: &str = "stopped {tool}";
+pub(crate) const STOPPED_TOOL: &str = "stopped {tool}";
 const MESSAGES: &str = "{N} messages from a person";
 const MESSAGES_UNCLASSIFIED: &str = "messages from a person: unclassified";
 const COMPACTIONS: &str = "{N} compactions";
@@ -80,10 +85,10 @@ pub fn templates() -> impl Iterator<Item = &'static str> {
 
 fn hole(word: &str) -> Option<&'static Pattern> {
     match word {
-        "{M}" => Some(&pattern::MMU),
-        "{N}" => Some(&pattern::NUMBER),
-        "{node}" => Some(&pattern::NODE),
-        "{tool}" => Some(&pattern::TOOL),
+        AMOUNT => Some(&pattern::MMU),
+        NUMBER => Some(&pattern::NUMBER),
+        NODE => Some(&pattern::NODE),
+        TOOL => Some(&pattern::TOOL),
         _ => None,
     }
 }
@@ -120,12 +125,12 @@ fn fill(template: &str, values: &[&dyn Display]) -> String {
     text
 }
 
-pub(crate) fn model_cost(amount: Mmu) -> String {
+pub(crate) fn model_cost(amount: impl Display) -> String {
     fill(MODEL_COST, &[&amount])
 }
 
 /// `amount` is the charge when billing is final, and the provisional amount while it is pending.
-pub(crate) fn mu(status: MuStatus, amount: Option<Mmu>) -> Option<String> {
+pub(crate) fn mu(status: MuStatus, amount: Option<impl Display>) -> Option<String> {
     Some(match (status, amount) {
         (MuStatus::Final, charged) => fill(MU_FINAL, &[&charged?]),
         (MuStatus::Pending, Some(provisional)) => fill(MU_PROVISIONAL, &[&provisional]),
@@ -142,16 +147,17 @@ pub(crate) fn goal_mode(mode: GoalMode) -> String {
     })
 }
 
-pub(crate) fn goal_node(status: Option<NodeStatus>, id: Option<&NodeId>) -> Option<String> {
+pub(crate) fn goal_node(status: Option<NodeStatus>, id: Option<impl Display>) -> Option<String> {
     Some(match status? {
         NodeStatus::Pending => NODE_PENDING.into(),
-        NodeStatus::Written => fill(NODE_WRITTEN, &[id?]),
+        NodeStatus::Written => fill(NODE_WRITTEN, &[&id?]),
     })
 }
 
-pub(crate) fn goal_verdict(mode: GoalMode, counts: [Option<Count>; 3]) -> Option<String> {
+pub(crate) fn goal_verdict(mode: GoalMode, counts: [Option<impl Display>; 3]) -> Option<String> {
     let [on_goal, judged, turns] = counts;
-    let values: [&dyn Display; 4] = [&on_goal?, &judged?, &judged?, &turns?];
+    let judged = judged?;
+    let values: [&dyn Display; 4] = [&on_goal?, &judged, &judged, &turns?];
     (mode != GoalMode::Off).then(|| fill(GOAL_VERDICT, &values))
 }
 
@@ -166,10 +172,10 @@ pub(crate) fn act(mode: Mode, verdict: Verdict, tool: Option<&str>) -> Option<St
     })
 }
 
-pub(crate) fn messages(count: Option<Count>) -> String {
+pub(crate) fn messages(count: Option<impl Display>) -> String {
     count.map_or_else(|| MESSAGES_UNCLASSIFIED.into(), |n| fill(MESSAGES, &[&n]))
 }
 
-pub(crate) fn compactions(count: Count) -> String {
+pub(crate) fn compactions(count: impl Display) -> String {
     fill(COMPACTIONS, &[&count])
 }

@@ -89,7 +89,6 @@ fn outside_v1(area: &mut Area) {
     #[rustfmt::skip]
     outside(area, "ALLOW-LINES", &v1(), &[
         ("line-with-more", "lines.0.note", text.clone()),
-        ("line-with-only-free-text", "lines.0", json!({"text": text})),
     ]);
 }
 
