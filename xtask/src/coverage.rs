@@ -35,6 +35,10 @@ pub fn run() -> Result<bool> {
     let in_cases: Vec<_> = cases.iter().flat_map(in_case).collect();
 
     let mut gaps = rule_gaps(&rules, &in_cases, &in_tests);
+    for (page, markdown) in rules::pages()? {
+        let unknown = unknown_ids(&rules, &markdown);
+        gaps.extend(unknown.map(|id| format!("{page} names the unknown rule {id}")));
+    }
     gaps.extend(code_gaps(cases.iter().map(|stored| &stored.case.expect)));
     for gap in &gaps {
         println!("{gap}");
@@ -72,6 +76,18 @@ fn rule_gaps(rules: &Rules, in_cases: &[Mention], in_tests: &[Mention]) -> Vec<S
         (!is_shown).then(|| format!("{id} in {} has {lack}", rule.page))
     });
     unknown.chain(unshown).collect()
+}
+
+/// The words that begin like some rule's id, as `UTF-8` does not, and are none.
+fn unknown_ids<'a>(rules: &Rules, markdown: &'a str) -> impl Iterator<Item = &'a str> {
+    let family = |id: &str| id.split_once('-').map(|(family, _)| family.to_owned());
+    let families: BTreeSet<_> = rules.keys().filter_map(|id| family(id)).collect();
+    let words = markdown.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+    words.filter(move |word| {
+        let is_in_capitals = *word == word.to_ascii_uppercase();
+        let is_id = is_in_capitals && family(word).is_some_and(|it| families.contains(&it));
+        is_id && !rules.contains_key(*word)
+    })
 }
 
 /// Whatever our verifier can report has to be expected by some case.
@@ -116,6 +132,9 @@ mod tests {
         let mut rules = Rules::new();
         rules::read_page(&mut rules, "page", page).unwrap();
         assert!(rules::read_page(&mut Rules::new(), "page", "**[A-1]** x\n**[A-1]** y").is_err());
+
+        let prose = "As A-1 and [B-7](b.md) say of A-list UTF-8";
+        assert_eq!(Vec::from_iter(unknown_ids(&rules, prose)), ["B-7"]);
 
         let source = "// Rules: B-1, A-2\n    #[test]\nfn a() {}\n// Rules: B-2\nfn helper() {}";
         let in_tests: Vec<_> = tested_rules(source)

@@ -22,14 +22,23 @@ impl Rule {
 
 pub type Rules = BTreeMap<String, Rule>;
 
-pub fn load() -> Result<Rules> {
-    let mut rules = Rules::new();
+/// The text of each page, by its path.
+pub fn pages() -> Result<BTreeMap<String, String>> {
+    let mut pages = BTreeMap::new();
     for entry in fs::read_dir(repository("spec"))? {
         let entry = entry?;
-        let page = format!("spec/{}", entry.file_name().display());
         if entry.path().extension().is_some_and(|it| it == "md") {
-            read_page(&mut rules, &page, &fs::read_to_string(entry.path())?)?;
+            let page = format!("spec/{}", entry.file_name().display());
+            pages.insert(page, fs::read_to_string(entry.path())?);
         }
+    }
+    Ok(pages)
+}
+
+pub fn load() -> Result<Rules> {
+    let mut rules = Rules::new();
+    for (page, markdown) in pages()? {
+        read_page(&mut rules, &page, &markdown)?;
     }
     Ok(rules)
 }

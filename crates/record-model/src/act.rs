@@ -77,7 +77,8 @@ object! {
     /// One decision of a guardrail, as the full list behind a v2 record holds it.
     ActTuple where withheld_tool_is_null {
         required {
-            /// The SHA-256 of `AAP-DecisionRef/v1`, a line feed, and the lower-cased decision id.
+            /// Stands for the decision's id: that id in lowercase, hashed with SHA-256 after the
+            /// line `AAP-DecisionRef/v1`.
             decision_ref: Digest,
             /// How far the guardrail was allowed to go.
             mode: Mode,

@@ -159,7 +159,7 @@ object! {
         required {
             /// How often the agent's context was compacted.
             compactions: Count,
-            /// Messages that a person sent; null when the client could not be classified.
+            /// Messages that a person sent; null if they could not be told from the others.
             messages_from_person: Option<Count>,
         }
     }

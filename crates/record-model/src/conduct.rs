@@ -72,7 +72,7 @@ statement! {
             lineage_key: Id,
             /// The record's claims, worded by the claim table.
             lines: Vec<Line> => at_most(MAX_LINES),
-            /// Both lists hold what was stored up to this time, which is not after `built_at`.
+            /// The moment at which the two lists were cut off, no later than `built_at`.
             lists_as_of: Time,
             /// Whose conversation it was.
             org_id: Id,

@@ -6,11 +6,18 @@ mod pages;
 #[cfg(unix)]
 mod runner;
 mod schemas;
+mod suite;
 
 use std::fs;
 use std::path::Path;
 
+use conduct_suite::Stored;
+use conduct_test_support::repository;
 use serde_json::Value;
+
+fn cases() -> Vec<Stored> {
+    conduct_suite::load(&repository("conformance/cases")).unwrap()
+}
 
 fn read_json(path: impl AsRef<Path>) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()

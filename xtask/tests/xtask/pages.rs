@@ -6,7 +6,7 @@ use conduct_record_model::{Digest, json};
 use conduct_test_support::repository;
 use serde_json::Value;
 
-use crate::read_json;
+use crate::{cases, read_json};
 
 /// The contents of a page's code blocks in one language.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
@@ -23,7 +23,7 @@ fn parse(text: &str) -> Value {
 fn the_worked_example_is_its_case() {
     let page = fs::read_to_string(repository("spec/example.md")).unwrap();
     let (values, texts) = (blocks(&page, "json"), blocks(&page, "text"));
-    let cases = conduct_suite::load(&repository("conformance/cases")).unwrap();
+    let cases = cases();
     let case = cases
         .iter()
         .find(|it| it.name == "statements/worked-example")

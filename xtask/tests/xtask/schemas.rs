@@ -8,7 +8,7 @@ use conduct_suite::{Profile, Request, Stored};
 use conduct_test_support::{Sandbox, repository, run, test_data};
 use serde_json::{Value, json};
 
-use crate::read_json;
+use crate::{cases, read_json};
 
 #[rustfmt::skip]
 const STATEMENT_SCHEMAS: [(&str, &str); 6] = [
@@ -53,10 +53,6 @@ fn assert_statements_pass(statements: &[Value], types: usize) {
             .filter(|statement| statement["typ"] == *typ);
         assert_all_pass(schema, &of_type.cloned().collect::<Vec<_>>());
     }
-}
-
-fn cases() -> Vec<Stored> {
-    conduct_suite::load(&repository("conformance/cases")).unwrap()
 }
 
 fn answer(case: &Stored) -> Value {

@@ -10,6 +10,7 @@ use conduct_signer::PrivateKey;
 use tempfile::TempDir;
 
 mod files;
+mod specification;
 mod states;
 mod stored;
 

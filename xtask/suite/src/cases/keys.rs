@@ -77,7 +77,7 @@ fn lookup(area: &mut Area) {
     }
     area.case(
         "key-in-the-input",
-        "KEY-LOOKUP",
+        "KEY-TRUST KEY-LOOKUP",
         "A key that the input brings along is not used.",
     )
     .input(&bundle(&[&root().with("jwk", jwk(1))]).with("keys", [jwk(1)]))

@@ -10,7 +10,12 @@ pub fn add(area: &mut Area) {
     targets(area);
     several_records(area);
     unreadable(area);
-    area.unsettled(&["no-pages", "page-an-array", "order-of-entries"]);
+    area.unsettled(&[
+        "no-pages",
+        "page-an-array",
+        "order-of-entries",
+        "record-after-its-forgery",
+    ]);
 }
 
 fn whole(record: &Value) -> Value {

@@ -1,5 +1,6 @@
 //! What a signature covers, how it is spelled, and the edge cases of Ed25519.
 
+use base64ct::{Base64UrlUnpadded, Encoding};
 use curve25519_dalek::constants::EIGHT_TORSION;
 use curve25519_dalek::{EdwardsPoint, Scalar};
 use sha2::{Digest, Sha512};
@@ -93,7 +94,12 @@ fn spellings(area: &mut Area) {
         unreachable!("half of all signatures have both");
     };
     let good = text_of(&statement["signature"]);
-    let spare = |bits| format!("{}{}", &good[..85], char::from(good.as_bytes()[85] + bits));
+    // The spare bits are the first four of what would be a 65th byte.
+    let spare = |bits: u8| {
+        let mut bytes = Base64UrlUnpadded::decode_vec(good).expect("a signature");
+        bytes.push(bits << 4);
+        base64url(&bytes)[..86].to_owned()
+    };
 
     #[rustfmt::skip]
     let outside_alphabet = [
