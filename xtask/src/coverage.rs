@@ -134,7 +134,7 @@ mod tests {
         assert!(rules::read_page(&mut Rules::new(), "page", "**[A-1]** x\n**[A-1]** y").is_err());
 
         let prose = "As A-1 and [B-7](b.md) say of A-list UTF-8";
-        assert_eq!(Vec::from_iter(unknown_ids(&rules, prose)), ["B-7"]);
+        assert_eq!(unknown_ids(&rules, prose).collect::<Vec<_>>(), ["B-7"]);
 
         let source = "// Rules: B-1, A-2\n    #[test]\nfn a() {}\n// Rules: B-2\nfn helper() {}";
         let in_tests: Vec<_> = tested_rules(source)

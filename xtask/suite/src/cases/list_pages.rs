@@ -100,6 +100,19 @@ fn headers(area: &mut Area) {
         .summarized(&record, 1)
         .lists_checked(&[checked(subject, "statement", mismatch)]);
     }
+    let stale = good.with("lists_as_of", LATER);
+    let late = checked(&digest, "statement", "as_of_mismatch");
+    let blank = checked("", "statement", malformed);
+    area.case(
+        "header-fails-again",
+        "LISTS-HEADER LISTS-RESULT",
+        "Each page whose header fails has its own entry, even one like the last.",
+    )
+    .bare(&record)
+    .lists(&json!([stale, stale, {}, stale]))
+    .invalid(MISMATCH)
+    .summarized(&record, 1)
+    .lists_checked(&[&late, &late, &blank, &late].map(Value::clone));
 }
 
 fn targets(area: &mut Area) {

@@ -96,7 +96,7 @@ fn spellings(area: &mut Area) {
     let good = text_of(&statement["signature"]);
     // The spare bits are the first four of what would be a 65th byte.
     let spare = |bits: u8| {
-        let mut bytes = Base64UrlUnpadded::decode_vec(good).expect("a signature");
+        let mut bytes = Base64UrlUnpadded::decode_vec(good).unwrap_or_default();
         bytes.push(bits << 4);
         base64url(&bytes)[..86].to_owned()
     };
