@@ -51,6 +51,10 @@ CREATE TABLE checkpoints (
 CREATE UNIQUE INDEX checkpoints_by_alias ON checkpoints (alias) WHERE alias IS NOT NULL;
 CREATE INDEX checkpoints_by_lineage ON checkpoints (lineage);
 CREATE INDEX checkpoints_by_agent ON checkpoints (agent, at) WHERE agent IS NOT NULL;
+CREATE INDEX checkpoints_by_agent_and_lineage ON checkpoints (agent, lineage, at)
+    WHERE agent IS NOT NULL;
+CREATE INDEX checkpoints_by_agent_and_substrate ON checkpoints (agent, substrate, at)
+    WHERE agent IS NOT NULL;
 
 CREATE TABLE acts (
     seq INTEGER PRIMARY KEY,
