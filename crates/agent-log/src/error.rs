@@ -1,6 +1,6 @@
 use std::io;
 
-use crate::MAX_LINE_BYTES;
+use crate::{Damage, MAX_LINE_BYTES};
 
 /// Why a log could not be read. No message repeats any of the log.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +21,9 @@ pub enum Error {
         /// The first line that is not blank.
         line: u64,
     },
+    /// It is an agent's log, but in a form that would make the conversation seem free.
+    #[error("no call's tokens can be read: {0}")]
+    NoUsage(Damage),
     /// A line is longer than [`MAX_LINE_BYTES`].
     #[error("line {line} is longer than the limit of {MAX_LINE_BYTES} bytes")]
     LineTooLong {

@@ -19,4 +19,4 @@ pub use find::logs_of;
 pub use lines::MAX_LINE_BYTES;
 pub use log::Log;
 pub use read::read;
-pub use reading::{Reading, Skipped};
+pub use reading::{Damage, Reading, Skipped};

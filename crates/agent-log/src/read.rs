@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use crate::bookmark::{Mark, Marker};
 use crate::lines::{Line, Lines, Place};
 use crate::reading::Damaged;
-use crate::{Error, Reading, claude, codex, json};
+use crate::{Damage, Error, Reading, claude, codex, json};
 
 /// A file in which this many lines say nothing of an agent is no log.
 const MAX_OPENING_LINES: usize = 1000;
@@ -40,7 +40,11 @@ pub(crate) fn read_on(
 pub(crate) fn read_whole(log: impl Read) -> Result<(Reading, Option<Mark>), Error> {
     let (mut lines, mut pass) = (Lines::new(log, Place::default()), Pass::default());
     let reader = recognize(&mut lines, &mut pass)?;
-    pass.finish(reader, lines)
+    let (reading, mark) = pass.finish(reader, lines)?;
+    match reading.skipped.first_damage {
+        Some(damage @ Damage::Misshapen(_)) if !reading.has_usage() => Err(Error::NoUsage(damage)),
+        _ => Ok((reading, mark)),
+    }
 }
 
 /// The id of a log's conversation, and the folder in which it began.
@@ -147,7 +151,12 @@ impl Pass {
         let skipped = &mut self.reading.skipped;
         if line.ended {
             skipped.damaged_lines += 1;
-            skipped.first_damaged_line.get_or_insert(line.number());
+            skipped.first_damage.get_or_insert_with(|| {
+                match json::object::<IgnoredAny>(&line.text()) {
+                    Some(_) => Damage::Misshapen(line.number()),
+                    None => Damage::NotJson(line.number()),
+                }
+            });
         } else {
             skipped.unfinished_lines += 1;
         }

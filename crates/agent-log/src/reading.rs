@@ -25,14 +25,28 @@ pub struct Reading {
 pub struct Skipped {
     /// Lines that are not JSON, or lack what their type should have.
     pub damaged_lines: usize,
-    /// The number of the first of those.
-    pub first_damaged_line: Option<u64>,
+    /// The first of those.
+    pub first_damage: Option<Damage>,
     /// Last lines that the agent has not finished writing.
     pub unfinished_lines: usize,
     /// Lines that a fork copied from the conversation that it began as.
     pub replayed_lines: usize,
     /// Git commands that were told not to print the commit that they made.
     pub quiet_commits: usize,
+}
+
+/// What is wrong with a line, and its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Damage {
+    /// It was torn, or something else wrote it.
+    #[error("line {0} is not a JSON object")]
+    NotJson(u64),
+    /// The agent's format may have changed.
+    #[error(
+        "line {0} lacks a member or has one of another type, such as a count that is no integer"
+    )]
+    Misshapen(u64),
 }
 
 /// A line of a type that is read, which cannot be.
@@ -54,6 +68,12 @@ impl Reading {
             at,
             kind,
         });
+    }
+
+    /// Whether the tokens of any call are known.
+    pub(crate) fn has_usage(&self) -> bool {
+        let mut kinds = self.events.iter().map(|event| &event.kind);
+        kinds.any(|kind| matches!(kind, EventKind::Call(call) if call.tokens.usage().is_some()))
     }
 
     /// The conversations that its events are in, in order of first mention.

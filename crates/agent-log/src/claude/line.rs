@@ -1,6 +1,5 @@
 //! The members of a Claude Code log line that are read, and what its text can mean.
 
-use conduct_ledger::usage::AnthropicUsage;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -68,7 +67,9 @@ pub(super) struct Message<'a> {
     #[serde(borrow)]
     pub id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
-    pub usage: Option<AnthropicUsage>,
+    /// Read apart, so that a call is still cited if its counts cannot be read.
+    #[serde(borrow)]
+    pub usage: Option<&'a RawValue>,
     content: Option<TextOr<Block<'a>>>,
 }
 

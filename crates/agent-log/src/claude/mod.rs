@@ -119,7 +119,14 @@ impl Reader {
             .into_iter()
             .find_map(|id| id.as_deref());
         let id = id.ok_or(Damaged)?;
-        let usage = message.usage.as_ref().and_then(Usage::from_anthropic);
+        let reported = message
+            .usage
+            .map(|usage| json::object(usage.get()).ok_or(Damaged))
+            .transpose();
+        let usage = reported
+            .as_ref()
+            .ok()
+            .and_then(|it| Usage::from_anthropic(it.as_ref()?));
 
         let events = &mut source.reading.events;
         let place = match &self.call {
@@ -163,7 +170,7 @@ impl Reader {
                 );
             }
         }
-        Ok(())
+        reported.map(drop)
     }
 
     fn user(&mut self, source: &mut Source<'_, '_>) {

@@ -1,5 +1,6 @@
 //! Files as people save them, and files that are no log.
 
+use conduct_agent_log::Damage;
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 
 use crate::{calls, read};
@@ -46,10 +47,31 @@ fn damaged_and_unfinished_lines_are_counted_and_the_rest_is_read() {
     let skipped = reading.skipped;
     assert_eq!(calls(&reading).len(), 3);
     assert_eq!(
-        (skipped.damaged_lines, skipped.first_damaged_line),
-        (2, Some(2))
+        (skipped.damaged_lines, skipped.first_damage),
+        (2, Some(Damage::NotJson(2)))
     );
     assert_eq!(skipped.unfinished_lines, 1);
+}
+
+#[test]
+fn counts_in_another_form_never_make_a_conversation_free() {
+    let spoil = |log: String| log.replace(r#""output_tokens":"#, r#""output_tokens":0."#);
+    let mut claude = ClaudeLog::new(1);
+    for log in [
+        claude.work(3).take(),
+        CodexLog::new(1, "/work").work(3).take(),
+    ] {
+        assert!(refusal(&spoil(log)).starts_with("no call's tokens can be read: line "));
+    }
+    let reading = read(&(claude.work(1).take() + &spoil(claude.work(2).take())));
+    let known = calls(&reading)
+        .into_iter()
+        .map(|call| call.tokens.usage().is_some());
+    assert_eq!(known.collect::<Vec<_>>(), [true, false, false]);
+    assert!(matches!(
+        reading.skipped.first_damage,
+        Some(Damage::Misshapen(_))
+    ));
 }
 
 #[test]

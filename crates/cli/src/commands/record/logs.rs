@@ -17,7 +17,7 @@ use crate::{input, output, progress};
 #[derive(Default)]
 pub struct Logs {
     logs: Vec<Log>,
-    /// The files that the user named. Any other that is no log is skipped.
+    /// The files that the user named. Any other that cannot be read as a log is skipped.
     named: HashSet<PathBuf>,
 }
 
@@ -112,12 +112,10 @@ impl Logs {
         for (log, outcome) in logs.into_iter().zip(outcomes) {
             match outcome {
                 Ok(()) => readable.push(log),
-                Err(Error::Empty | Error::NotJsonLines { .. } | Error::NotALog { .. })
-                    if !named.contains(log.path()) =>
-                {
-                    summary.other_files.push(log.path().into());
+                Err(error) if named.contains(log.path()) || matches!(error, Error::Io(_)) => {
+                    return Err(refusal(log.path(), &error));
                 }
-                Err(error) => return Err(refusal(log.path(), &error)),
+                Err(error) => summary.unreadable_files.push((log.path().into(), error)),
             }
         }
         Ok(readable)

@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<Status> {
         summary.bundle_bytes = bundle.len();
     }
     if !args.quiet {
-        summary.print(&builds);
+        summary.print(lineages.len(), &builds);
     }
     Ok(status)
 }

@@ -1,9 +1,10 @@
 //! What a run says on standard error.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use conduct_agent_log::Log;
+use conduct_agent_log::{Damage, Error, Log};
 use conduct_ledger::Build;
 
 use crate::{input, output};
@@ -12,14 +13,13 @@ use crate::{input, output};
 pub struct Summary {
     logs: usize,
     damaged_lines: usize,
-    /// The log and line number of the first.
-    first_damaged: Option<(PathBuf, u64)>,
+    first_damage: Option<(PathBuf, Damage)>,
     unfinished_lines: usize,
     replayed_lines: usize,
     quiet_commits: usize,
     pub unconfirmed_commits: usize,
-    /// Files in a folder that are no agent's log.
-    pub other_files: Vec<PathBuf>,
+    /// Files that were found rather than named, and why each gave nothing.
+    pub unreadable_files: Vec<(PathBuf, Error)>,
     pub calls_elsewhere: usize,
     /// Conversations that were stored, but that `--lineage` left out.
     pub not_chosen: usize,
@@ -33,9 +33,9 @@ impl Summary {
         let skipped = log.skipped();
         self.logs += 1;
         self.damaged_lines += skipped.damaged_lines;
-        if let Some(line) = skipped.first_damaged_line {
-            self.first_damaged
-                .get_or_insert_with(|| (log.path().into(), line));
+        if let Some(damage) = skipped.first_damage {
+            self.first_damage
+                .get_or_insert_with(|| (log.path().into(), damage));
         }
         self.unfinished_lines += skipped.unfinished_lines;
         self.replayed_lines += skipped.replayed_lines;
@@ -43,15 +43,20 @@ impl Summary {
         self.unconfirmed_commits += log.unconfirmed_commits();
     }
 
-    pub fn print(&self, builds: &[Build]) {
+    /// `builds` are those of the recorded `conversations` that could be signed.
+    pub fn print(&self, conversations: usize, builds: &[Build]) {
         let new = builds.iter().filter(|build| build.is_new()).count();
         let source = match self.logs {
             0 => String::new(),
             logs => format!(" from {}", counted(logs, "log")),
         };
+        let unsigned = match conversations - builds.len() {
+            0 => String::new(),
+            unsigned => format!(", {unsigned} not signed"),
+        };
         output::note(format_args!(
-            "recorded {}{source}: {}, {} unchanged",
-            counted(builds.len(), "conversation"),
+            "recorded {}{source}: {}, {} unchanged{unsigned}",
+            counted(conversations, "conversation"),
             counted(new, "new build"),
             builds.len() - new,
         ));
@@ -80,19 +85,17 @@ impl Summary {
     }
 
     fn print_skipped(&self) {
-        let damaged = self.first_damaged.as_ref().map(|(log, line)| {
-            format!(
-                "that cannot be read (first: line {line} of {})",
-                input::name(log)
-            )
-        });
-        let other = self
-            .other_files
-            .first()
-            .map(|file| format!("that no agent wrote (first: {})", file.display()));
         for (count, what, why) in [
-            (self.other_files.len(), "file", &*other.unwrap_or_default()),
-            (self.damaged_lines, "line", &damaged.unwrap_or_default()),
+            (
+                self.unreadable_files.len(),
+                "file",
+                &*unreadable(self.unreadable_files.first()),
+            ),
+            (
+                self.damaged_lines,
+                "line",
+                &unreadable(self.first_damage.as_ref()),
+            ),
             (self.unfinished_lines, "last line", "still being written"),
             (
                 self.replayed_lines,
@@ -125,6 +128,13 @@ impl Summary {
             }
         }
     }
+}
+
+fn unreadable(first: Option<&(PathBuf, impl Display)>) -> String {
+    let why = |(file, cause): &(PathBuf, _)| {
+        format!("that cannot be read ({}: {cause})", input::name(file))
+    };
+    first.map(why).unwrap_or_default()
 }
 
 fn counted(count: usize, what: &str) -> String {

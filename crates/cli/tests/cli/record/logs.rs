@@ -83,12 +83,12 @@ fn a_folder_gives_one_bundle_and_counts_what_was_skipped() {
     assert_says(&recorded, "recorded 2 conversations from 2 logs");
     assert_says(
         &recorded,
-        "skipped 1 file that no agent wrote (first: logs/other.jsonl)",
+        "skipped 1 file that cannot be read (logs/other.jsonl: line 1 is not from",
     );
     let torn = claude.lines().count() + 1;
     assert_says(
         &recorded,
-        &format!("skipped 1 line that cannot be read (first: line {torn} of"),
+        &format!("skipped 1 line that cannot be read (logs/a.jsonl: line {torn} is not"),
     );
     assert_says(&recorded, "skipped 1 last line still being written");
 }

@@ -129,6 +129,7 @@ fn a_model_without_a_price_stops_only_its_own_conversation_until_it_has_one() {
     let partly = record(&sandbox, &["log.jsonl", "--events", "events.jsonl"]).exits(2);
     assert_says(&partly, "no price is known for anthropic:house-model-1");
     assert_says(&partly, "--prices");
+    assert_says(&partly, "1 new build, 0 unchanged, 1 not signed");
     assert_eq!(statements(&sandbox, &partly).len(), 1);
 
     let prices = json!([{
