@@ -1,0 +1,35 @@
+//! Agent logs. The input is read as a log, then as a shell script and its output, parted by a
+//! zero byte, inside a log of each agent.
+#![no_main]
+
+use conduct_agent_log::read;
+use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let as_log = read(bytes);
+    let Ok(text) = str::from_utf8(bytes) else {
+        return;
+    };
+    if let Ok(reading) = as_log {
+        let from_windows = read(text.replace('\n', " \r\n\r\n").as_bytes());
+        // Blank lines can push a log's first line of its own past the limit.
+        assert!(from_windows.is_err() || from_windows.is_ok_and(|it| it.events == reading.events));
+    }
+
+    let (script, output) = text.split_once('\0').unwrap_or((text, "[main 1234abc] x"));
+    let claude = ClaudeLog::new(1).shell(script, output).take();
+    let output = format!("Exit code: 0\nOutput:\n{output}");
+    let codex = CodexLog::new(1, "/work").shell(script, &output).take();
+    let [claude, codex] = [claude, codex].map(|log| {
+        let reading = read(log.as_bytes()).unwrap();
+        // Whatever the content, there is one call and nothing else.
+        assert_eq!(
+            (reading.events.len(), reading.skipped.damaged_lines),
+            (1, 0)
+        );
+        let ids = reading.claims.iter().map(|claim| claim.id().to_owned());
+        ids.collect::<Vec<_>>()
+    });
+    assert_eq!(claude, codex);
+    assert!(claude.iter().all(|id| output.contains(&format!(" {id}]"))));
+});
