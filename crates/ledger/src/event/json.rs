@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use conduct_canonical_json::{Document, ErrorKind, Object, Value};
-use conduct_record_model::{ActTuple, Count, DecisionId, MuStatus, Problem, Shaped, unix_millis};
+use conduct_record_model::{ActTuple, Count, DecisionId, MuStatus, Problem, Shaped};
 use conduct_substrate::{Fingerprint, Sdk};
 use jiff::Timestamp;
 
@@ -328,10 +328,7 @@ fn tokens(value: Value<'_>) -> Read<u32> {
 }
 
 fn time(value: Value<'_>) -> Read<Timestamp> {
-    let millis = value
-        .as_str()
-        .and_then(unix_millis)
-        .filter(|millis| *millis >= 0);
-    let time = millis.and_then(|millis| Timestamp::from_millisecond(millis).ok());
+    let time = value.as_str().and_then(|text| text.parse().ok());
+    let time = time.filter(|time| *time >= Timestamp::UNIX_EPOCH);
     time.ok_or_else(|| must_be("an RFC 3339 time with its offset, such as 2027-01-31T12:00:00Z"))
 }

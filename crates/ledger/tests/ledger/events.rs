@@ -69,6 +69,12 @@ fn harmless_spellings_give_the_same_event() {
         "usage": {"input": 1e3, "output": 100.0, "cache_read": 0}, "agent": null, "refused": false,
     });
     assert_eq!(call("1", other), call("1", plain));
+    for at in [
+        "2026-03-02 10:00:00+00:00",
+        "2026-03-02T05:00:00.000000-0500",
+    ] {
+        assert_eq!(call("1", json!({"at": at})), call("1", json!({})));
+    }
 }
 
 #[test]

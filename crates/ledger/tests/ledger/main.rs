@@ -6,6 +6,7 @@ mod events;
 mod files;
 mod prices;
 mod processes;
+mod stored;
 mod storing;
 mod usage;
 

@@ -1,0 +1,112 @@
+//! A ledger that release 0.1 wrote. Every later release must open it, so never regenerate it.
+//!
+//! `c1` has one event of each kind, and two builds under two keys. `long` has a v2 build of 2,001
+//! calls. `unpriced` has one call of a model without a price.
+
+use std::fs;
+
+use conduct_ledger::{BuildError, Error};
+use conduct_record_model::Digest;
+use conduct_test_support::repository;
+use serde_json::{Value, json};
+
+use crate::storing::one_of_each;
+use crate::{Scratch, call, chain_flags, event, lineage, statement, verifier};
+
+fn version_1() -> Scratch {
+    let folder = tempfile::tempdir().unwrap();
+    let fixture = repository("crates/ledger/tests/fixtures/version-1.db");
+    fs::copy(fixture, folder.path().join("ledger.db")).unwrap();
+    Scratch::in_folder(folder)
+}
+
+#[test]
+fn a_version_1_ledger_opens_whole() {
+    let Scratch {
+        ledger,
+        folder: _folder,
+        ..
+    } = version_1();
+    assert_eq!(ledger.org_id().unwrap().as_str(), "org-version-1");
+    let figures = ledger.lineages().unwrap().into_iter().map(|it| {
+        let cost = it.cost.map(|cost| cost.to_mmu().get());
+        let counts = [it.calls, it.acts, it.commits, it.builds];
+        json!([
+            it.conversation.as_str(),
+            counts,
+            it.tokens,
+            cost,
+            it.substrates
+        ])
+    });
+    let (haiku, hash) = ("anthropic:claude-haiku-4-5", "ab".repeat(32));
+    let full = format!("{haiku}:mine@1.0:{hash}");
+    let expected = json!([
+        [
+            "unpriced",
+            [1, 0, 0, 0],
+            [1000, 0, 0, 0, 100],
+            null,
+            ["local:home-made"]
+        ],
+        [
+            "long",
+            [2001, 1, 0, 1],
+            [2_001_000, 0, 0, 0, 200_100],
+            300_150,
+            [haiku]
+        ],
+        [
+            "c1",
+            [4, 1, 2, 2],
+            [1100, 200, 400, 300, 600],
+            522,
+            [haiku, full]
+        ],
+    ]);
+    assert_eq!(Value::from_iter(figures), expected);
+
+    let commit = ledger.commits().unwrap().remove(1).commit;
+    assert_eq!(commit.sha.as_str(), "b".repeat(40));
+    assert_eq!(commit.repository, Some(Digest::of("repository")));
+    assert_eq!(commit.patch_id, Some(Digest::of("patch")));
+    let position = ledger.read_position(&Digest::of("a log")).unwrap();
+    assert_eq!(position.unwrap(), b"line 7");
+    assert!(chain_flags(&ledger, "c1").is_empty());
+
+    let long = ledger.builds(&lineage("long")).unwrap().remove(0);
+    let mut check = verifier().verify(long.json()).unwrap().check_lists();
+    let listed = ledger.list_pages(long.digest(), 1 << 20, |page| {
+        check.add(&page).unwrap();
+        Ok::<_, Error>(())
+    });
+    listed.unwrap();
+    let report = check.finish();
+    assert_eq!(
+        report.lists_checked().unwrap().filter(|it| it.ok).count(),
+        2
+    );
+}
+
+#[test]
+fn a_version_1_ledger_knows_its_events_again_and_carries_on() {
+    let mut scratch = version_1();
+    let head = statement(&scratch.build());
+    let mut again = one_of_each();
+    again.push(call("in a log", json!({"response_id": "msg_1"})));
+    assert_eq!(scratch.store(&again).repeated, again.len());
+
+    // A commit is in no record, so this adds up every stored event to the same record.
+    let commit = event("commit", "x", json!({"sha": "c".repeat(40)}));
+    assert_eq!(scratch.record(&[commit]), head);
+
+    scratch.store(&["c1", "long"].map(|name| call("new", json!({"conversation": name}))));
+    let all = ["c1", "long", "unpriced"].map(lineage);
+    let built = scratch.ledger.build_all(&all, &scratch.signer, scratch.now);
+    let [Ok(short), Ok(long), Err(BuildError::Unpriced { .. })] = &built.unwrap()[..] else {
+        panic!("only the first two can be signed");
+    };
+    assert!(short.is_new() && long.is_new());
+    assert!(chain_flags(&scratch.ledger, "c1").is_empty());
+    assert_eq!(chain_flags(&scratch.ledger, "long"), ["summarized"; 2]);
+}
