@@ -162,6 +162,9 @@ pub struct Expect {
     /// The result's flags, in order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flags: Option<Vec<Value>>,
+    /// The names of members that the answer must not have, even as null.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absent: Vec<String>,
     /// Any others, such as `warnings` or `output`.
     #[serde(flatten)]
     pub others: Map<String, Value>,

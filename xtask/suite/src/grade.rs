@@ -12,8 +12,8 @@ use crate::Expect;
 pub struct Mismatch {
     /// The member's name.
     pub member: String,
-    /// Its expected value.
-    pub expected: Value,
+    /// Its expected value, unless it should be absent.
+    pub expected: Option<Value>,
     /// Its value in the answer, if it has one.
     pub answered: Option<Value>,
 }
@@ -27,13 +27,14 @@ impl Expect {
             ("flags", self.flags.clone().map(Value::from)),
         ];
         let verdict = verdict.into_iter();
-        let verdict = verdict.filter_map(|(member, expected)| Some((member, expected?)));
+        let verdict = verdict.filter_map(|(member, expected)| Some((member, Some(expected?))));
         let others = self.others.iter();
-        let others = others.map(|(member, expected)| (member.as_str(), expected.clone()));
+        let others = others.map(|(member, expected)| (member.as_str(), Some(expected.clone())));
+        let absent = self.absent.iter().map(|member| (member.as_str(), None));
 
-        for (member, expected) in verdict.chain(others) {
+        for (member, expected) in verdict.chain(others).chain(absent) {
             let answered = answer.get(member);
-            if !answered.is_some_and(|answered| equal_as_json(answered, &expected)) {
+            if answered.map(as_compared) != expected.as_ref().map(as_compared) {
                 return Err(Box::new(Mismatch {
                     member: member.to_owned(),
                     expected,
@@ -46,15 +47,14 @@ impl Expect {
 }
 
 /// Some languages write every number as a float, and `1.0` is the same JSON value as `1`.
-fn equal_as_json(a: &Value, b: &Value) -> bool {
-    serde_jcs::to_vec(a).ok() == serde_jcs::to_vec(b).ok()
+fn as_compared(value: &Value) -> Option<Vec<u8>> {
+    serde_jcs::to_vec(value).ok()
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let expected = format!("{:#}\n", self.expected);
-        let answered = self.answered.as_ref();
-        let answered = answered.map_or_else(String::new, |value| format!("{value:#}\n"));
+        let [expected, answered] = [self.expected.as_ref(), self.answered.as_ref()]
+            .map(|value| value.map_or_else(String::new, |value| format!("{value:#}\n")));
         let diff = TextDiff::from_lines(&expected, &answered);
         writeln!(f, "`{}` differs (- expected, + answered):", self.member)?;
         write!(f, "{}", diff.unified_diff())
@@ -71,6 +71,7 @@ mod tests {
             "reasons": ["a", "b"],
             "flags": [{"count": 1}],
             "digest": null,
+            "absent": ["lists_checked"],
         });
         let expect: Expect = serde_json::from_value(expect).unwrap();
         expect.grade(answer).err().map(|mismatch| mismatch.member)
@@ -89,5 +90,7 @@ mod tests {
             answer[member] = right;
         }
         assert_eq!(first_mismatch(&answer), None);
+        answer["lists_checked"] = json!(null);
+        assert_eq!(first_mismatch(&answer).as_deref(), Some("lists_checked"));
     }
 }

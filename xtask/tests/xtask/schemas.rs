@@ -170,3 +170,45 @@ fn free_text_passes_nowhere_in_a_record() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs check-jsonschema"]
+fn bounds_and_enums_refuse_what_is_just_past_them() {
+    let records = [
+        "v2-checkpoints/tail-of-32",
+        "v2-protection/64-rows",
+        "v2-protection/total-largest-count",
+        "v2-checkpoints/tail-of-33",
+        "v2-protection/65-rows",
+        "v2-protection/total-past-a-count",
+        "v2-protection/count-zero",
+        "v2-protection/mode-unknown",
+    ];
+    let records = records.map(|case| case_file(&format!("{case}/input")));
+    assert_eq!(refused("conduct-record-v2", &records), (3..8).collect());
+}
+
+#[test]
+fn every_member_of_the_format_that_can_vary_is_described() {
+    let others = [
+        "bundle",
+        "lists-page",
+        "key-set",
+        "verification-result",
+        "conformance-case",
+    ];
+    let statements = STATEMENT_SCHEMAS.map(|(_, name)| name);
+    for name in statements.into_iter().chain(others) {
+        let schema = read_json(repository(&format!("spec/schemas/{name}.schema.json")));
+        let dialect = "https://json-schema.org/draft/2020-12/schema";
+        assert_eq!(schema["$schema"], dialect, "{name}");
+        for pointer in pointers(&schema, "") {
+            let is_member = pointer.rsplit('/').nth(1) == Some("properties");
+            let has = |keyword| schema.pointer(&format!("{pointer}/{keyword}")).is_some();
+            assert!(
+                !is_member || has("description") || has("const"),
+                "{name}: {pointer}"
+            );
+        }
+    }
+}

@@ -52,3 +52,15 @@ fn sound_statements_are_not_verified_while_the_input_has_any_reason() {
     assert!(report.statements().all(conduct_verifier::Entry::is_valid));
     assert!(report.verified().is_none());
 }
+
+#[test]
+fn a_statement_names_its_key_and_the_build_before_it() {
+    let bundle = pr_bundle(1, [1, 2]);
+    let text = bundle.to_string();
+    let report = verifier().verify(&text).unwrap();
+    let builds: Vec<_> = report.verified().unwrap().statements().collect();
+    assert_eq!(builds[0].predecessor(), None);
+    assert_eq!(builds[1].predecessor(), Some(builds[0].digest()));
+    let kid = &bundle["statements"][1]["signing_key_id"];
+    assert_eq!(kid, builds[1].signing_key_id());
+}

@@ -214,6 +214,11 @@ impl Draft {
         self
     }
 
+    pub fn no_lists_checked(&mut self) -> &mut Self {
+        self.expect["absent"] = json!(["lists_checked"]);
+        self
+    }
+
     pub fn entries(&mut self, statements: &[Value]) -> &mut Self {
         self.expect["statements"] = json!(statements);
         self.strict()

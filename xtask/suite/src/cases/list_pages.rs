@@ -62,6 +62,15 @@ fn joining(area: &mut Area) {
     .lists(&json!([]))
     .valid()
     .lists_checked(&[]);
+    area.case(
+        "none-given",
+        "LISTS-RESULT RESULT-FORM",
+        "Without a lists file, the result says nothing of lists.",
+    )
+    .bare(&record)
+    .valid()
+    .summarized(&record, 1)
+    .no_lists_checked();
 }
 
 fn headers(area: &mut Area) {
@@ -172,7 +181,8 @@ fn targets(area: &mut Area) {
     )
     .text("[]")
     .lists(&json!({}))
-    .invalid("bundle_not_an_object");
+    .invalid("bundle_not_an_object")
+    .no_lists_checked();
 }
 
 fn several_records(area: &mut Area) {
