@@ -15,7 +15,7 @@ pub use event::{
 };
 pub use prices::{PriceFileError, Prices};
 pub use store::{
-    Batch, BilledCall, Build, IndexedCommit, Inventory, InventoryEntry, Ledger, Lineage, Pruned,
-    Stored,
+    Batch, BilledCall, Build, Checkpoint, CheckpointFilter, IndexedCommit, Inventory,
+    InventoryEntry, Ledger, Lineage, Pruned, Stored,
 };
 pub use usage::Usage;

@@ -8,6 +8,7 @@ mod commits;
 mod facts;
 mod inventory;
 mod lineages;
+mod listing;
 mod lists;
 mod prune;
 mod schema;
@@ -23,6 +24,7 @@ pub use commits::{BilledCall, IndexedCommit};
 use conduct_record_model::Id;
 pub use inventory::{Inventory, InventoryEntry};
 pub use lineages::Lineage;
+pub use listing::{Checkpoint, CheckpointFilter};
 pub use prune::Pruned;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
