@@ -102,13 +102,17 @@ impl Provider {
 
     /// `PROVIDER=URL` for all three providers, so that no call can go anywhere else.
     pub fn upstreams(&self) -> [String; 3] {
-        ["anthropic", "openai", "gemini"].map(|name| format!("{name}={}", self.url()))
+        upstreams(&self.url())
     }
 
     /// The requests so far.
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().expect("no panic").clone()
     }
+}
+
+pub(super) fn upstreams(url: &str) -> [String; 3] {
+    ["anthropic", "openai", "gemini"].map(|name| format!("{name}={url}"))
 }
 
 impl Drop for Provider {

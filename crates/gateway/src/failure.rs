@@ -1,0 +1,124 @@
+//! The errors that the gateway itself answers with. No message repeats anything from a request.
+
+use std::time::Duration;
+
+use conduct_ledger::InvalidName;
+use conduct_substrate::InvalidLockfileHash;
+use conduct_substrate::headers::ERROR;
+use http::header::{ALLOW, HeaderValue, WWW_AUTHENTICATE};
+use http::{Response, StatusCode};
+use serde_json::{Value, json};
+
+use crate::body::{self, Body};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    InvalidLockfileHash(#[from] InvalidLockfileHash),
+    #[error(transparent)]
+    InvalidName(#[from] InvalidName),
+    #[error("a path cannot have a `.` or `..` segment")]
+    InvalidPath,
+    #[error("{0}")]
+    InvalidQuery(&'static str),
+    #[error("line {line}: {problem}; nothing was stored")]
+    InvalidEvent { line: usize, problem: String },
+    #[error("the request's body was cut off")]
+    BodyCutOff,
+    #[error("the request's body stopped arriving")]
+    BodyStalled,
+    #[error("the request's body is larger than the limit of {} MiB", .0 >> 20)]
+    BodyTooLarge(u64),
+    #[error("send the gateway's API key in X-Mnemom-Api-Key")]
+    NeedsApiKey,
+    #[error("send the gateway's proxy key in X-Mnemom-Api-Key")]
+    NeedsProxyKey,
+    #[error("no such route; model calls go under /anthropic/, /openai/ or /gemini/")]
+    NoRoute,
+    #[error("no such conversation is recorded")]
+    NoConversation,
+    #[error("this route takes {0}")]
+    WrongMethod(&'static str),
+    #[error("a call over a WebSocket could not be recorded; use HTTP")]
+    WebSocket,
+    #[error("{0}")]
+    CannotSign(String),
+    #[error("cannot reach the provider: {0}")]
+    ProviderUnreachable(String),
+    #[error("the provider's response failed: {0}")]
+    ProviderFailed(String),
+    #[error("the provider sent nothing for {0:?}")]
+    ProviderSilent(Duration),
+    #[error("the ledger is unavailable; the gateway's log says why")]
+    LedgerUnavailable,
+    #[error("the signing keys are unavailable; the gateway's log says why")]
+    KeysUnavailable,
+}
+
+impl Failure {
+    /// The status, and the value of `X-Mnemom-Error`.
+    pub fn kind(&self) -> (StatusCode, &'static str) {
+        match self {
+            Self::InvalidLockfileHash(_) => (StatusCode::BAD_REQUEST, InvalidLockfileHash::CODE),
+            Self::InvalidName(_) => (StatusCode::BAD_REQUEST, "invalid-name"),
+            Self::InvalidPath => (StatusCode::BAD_REQUEST, "invalid-path"),
+            Self::InvalidQuery(_) => (StatusCode::BAD_REQUEST, "invalid-query"),
+            Self::InvalidEvent { .. } => (StatusCode::BAD_REQUEST, "invalid-event"),
+            Self::BodyCutOff => (StatusCode::BAD_REQUEST, "body-cut-off"),
+            Self::NeedsApiKey | Self::NeedsProxyKey => {
+                (StatusCode::UNAUTHORIZED, "invalid-api-key")
+            }
+            Self::NoRoute | Self::NoConversation => (StatusCode::NOT_FOUND, "not-found"),
+            Self::WrongMethod(_) => (StatusCode::METHOD_NOT_ALLOWED, "wrong-method"),
+            Self::BodyStalled => (StatusCode::REQUEST_TIMEOUT, "body-stalled"),
+            Self::CannotSign(_) => (StatusCode::CONFLICT, "cannot-sign"),
+            Self::BodyTooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "body-too-large"),
+            Self::WebSocket => (StatusCode::UPGRADE_REQUIRED, "websocket-unsupported"),
+            Self::ProviderUnreachable(_) => (StatusCode::BAD_GATEWAY, "provider-unreachable"),
+            Self::ProviderFailed(_) => (StatusCode::BAD_GATEWAY, "provider-failed"),
+            Self::LedgerUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "ledger-unavailable"),
+            Self::KeysUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "keys-unavailable"),
+            Self::ProviderSilent(_) => (StatusCode::GATEWAY_TIMEOUT, "provider-silent"),
+        }
+    }
+
+    pub fn response(&self) -> Response<Body> {
+        let (status, code) = self.kind();
+        let mut response = body::json(self.document().to_string());
+        *response.status_mut() = status;
+        let headers = response.headers_mut();
+        headers.insert(ERROR, HeaderValue::from_static(code));
+        match self {
+            Self::WrongMethod(method) => headers.insert(ALLOW, HeaderValue::from_static(method)),
+            Self::NeedsApiKey => {
+                headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
+            }
+            // The provider has been paid, and Anthropic's and OpenAI's SDKs would pay it twice more.
+            Self::LedgerUnavailable => {
+                headers.insert("x-should-retry", HeaderValue::from_static("false"))
+            }
+            _ => None,
+        };
+        response
+    }
+
+    /// The same, for a stream whose status has already gone.
+    pub fn event(&self) -> String {
+        format!("event: error\ndata: {}\n\n", self.document())
+    }
+
+    /// Anthropic's, OpenAI's and Google's SDKs each find their error's members in this.
+    fn document(&self) -> Value {
+        let (status, code) = self.kind();
+        let message = format!("conduct gateway: {self}");
+        json!({"error": {"type": code, "code": status.as_u16(), "message": message}, "type": "error"})
+    }
+}
+
+/// An error and its causes, on one line.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    match error.source() {
+        Some(cause) => format!("{error}: {}", with_causes(cause)),
+        None => error.to_string(),
+    }
+}

@@ -1,0 +1,179 @@
+use std::net::SocketAddr;
+use std::sync::{Arc, Barrier};
+
+use conduct_gateway::{Config, Gateway, StartError, Timeouts};
+use conduct_keyring::Keyring;
+use conduct_test_support::Sandbox;
+use conduct_test_support::loopback::{Call, Provider, Reply};
+use serde_json::{Value, json};
+use tokio::runtime::{Builder, Runtime};
+
+pub const API_KEY: &str = "api-key-of-the-tests";
+pub const EVENTS: (&str, &str) = ("content-type", "text/event-stream");
+pub const JSON: (&str, &str) = ("content-type", "application/json");
+
+/// A gateway with its own ledger and keys, in front of one provider.
+pub struct Served {
+    // Dropped first, since it holds the ledger.
+    _runtime: Runtime,
+    pub address: SocketAddr,
+    pub provider: Provider,
+    pub sandbox: Sandbox,
+}
+
+impl Served {
+    pub fn new(provider: Provider) -> Self {
+        Self::with(provider, |_| {}).unwrap()
+    }
+
+    pub fn with(provider: Provider, adjust: impl FnOnce(&mut Config)) -> Result<Self, StartError> {
+        let sandbox = Sandbox::new();
+        let mut config = Config {
+            listen: "127.0.0.1:0".parse().unwrap(),
+            behind_tls: false,
+            api_key: API_KEY.parse().unwrap(),
+            proxy_key: None,
+            upstreams: provider
+                .upstreams()
+                .map(|text| text.parse().unwrap())
+                .into(),
+            extra_roots: None,
+            timeouts: Timeouts::default(),
+            ledger: sandbox.path("ledger.sqlite"),
+            prices: conduct_ledger::Prices::default(),
+            keyring: Keyring::at(sandbox.path("keys")),
+            log: |_| {},
+        };
+        adjust(&mut config);
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        let gateway = runtime.block_on(async { Gateway::bind(config) })?;
+        let address = gateway.address();
+        runtime.spawn(gateway.serve(std::future::pending()));
+        Ok(Self {
+            _runtime: runtime,
+            address,
+            provider,
+            sandbox,
+        })
+    }
+
+    #[track_caller]
+    pub fn send(&self, call: &Call) -> Reply {
+        call.send(self.address)
+    }
+
+    #[track_caller]
+    pub fn with_key(&self, call: Call) -> Reply {
+        self.send(&call.header("x-mnemom-api-key", API_KEY))
+    }
+
+    /// The default agent's checkpoints, newest first.
+    #[track_caller]
+    pub fn checkpoints(&self) -> Vec<Value> {
+        let page = self.with_key(Call::get("/v1/agents/default/checkpoints?limit=1000"));
+        page.json(200)["checkpoints"].as_array().unwrap().clone()
+    }
+
+    /// The newest checkpoint, which must be stored already.
+    #[track_caller]
+    pub fn newest(&self) -> Value {
+        self.checkpoints().into_iter().next().expect("a checkpoint")
+    }
+
+    /// Makes every write of a call fail, or succeed again.
+    pub fn break_ledger(&self, broken: bool) {
+        let sql = if broken {
+            "CREATE TRIGGER broken BEFORE INSERT ON checkpoints BEGIN SELECT RAISE(ABORT, 'disk full'); END"
+        } else {
+            "DROP TRIGGER broken"
+        };
+        self.ledger().execute_batch(sql).unwrap();
+    }
+
+    pub fn ledger(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.sandbox.path("ledger.sqlite")).unwrap()
+    }
+}
+
+pub fn messages(stream: bool) -> Call {
+    Call::post(
+        "/anthropic/v1/messages",
+        &json!({"model": "claude-sonnet-4-6", "stream": stream}),
+    )
+}
+
+pub fn chat(stream: bool) -> Call {
+    Call::post(
+        "/openai/v1/chat/completions",
+        &json!({"model": "gpt-5", "stream": stream}),
+    )
+}
+
+pub fn responses(stream: bool) -> Call {
+    Call::post(
+        "/openai/v1/responses",
+        &json!({"model": "gpt-5", "stream": stream}),
+    )
+}
+
+pub fn gemini(action: &str) -> Call {
+    Call::post(
+        &format!("/gemini/v1beta/models/gemini-2.5-flash:{action}"),
+        &json!({}),
+    )
+}
+
+/// A call in each form that is recorded, with its `substrate_id`.
+pub fn every_call() -> Vec<(Call, &'static str)> {
+    let mut calls = Vec::new();
+    for stream in [false, true] {
+        calls.push((messages(stream), "anthropic:claude-sonnet-4-6"));
+        calls.push((chat(stream), "openai:gpt-5"));
+        calls.push((responses(stream), "openai:gpt-5"));
+    }
+    for action in [
+        "generateContent",
+        "streamGenerateContent?alt=sse",
+        "streamGenerateContent",
+    ] {
+        calls.push((gemini(action), "gemini:gemini-2.5-flash"));
+    }
+    calls
+}
+
+/// The usage of a checkpoint for the loopback provider's answer, with this much output.
+pub fn usage(output: u64) -> Value {
+    json!({"input": 100, "cache_read": 30, "cache_write_5m": 0, "cache_write_1h": 0, "output": output})
+}
+
+/// The same meeting point for the provider and for the test.
+pub fn meeting() -> (Arc<Barrier>, Arc<Barrier>) {
+    let barrier = Arc::new(Barrier::new(2));
+    (barrier.clone(), barrier)
+}
+
+/// What arrives before the response breaks off, as it must.
+#[track_caller]
+pub fn until_cut_off(reply: &mut Reply) -> String {
+    let mut bytes = Vec::new();
+    while let Ok(chunk) = reply.chunk() {
+        bytes.extend(chunk.expect("the response ended as if it were whole"));
+    }
+    String::from_utf8(bytes).unwrap()
+}
+
+#[track_caller]
+pub fn assert_error(reply: Reply, status: u16, code: &str) -> String {
+    assert_eq!(
+        (reply.status, reply.head.header("x-mnemom-error")),
+        (status, Some(code))
+    );
+    reply.json(status)["error"]["message"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
