@@ -1,12 +1,203 @@
 //! `conduct serve`.
 
-use anyhow::{Result, bail};
+use std::env;
+use std::io::{ErrorKind, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use conduct_gateway::{AccessKey, Config, Gateway, Provider, StartError, Timeouts, Upstream};
+use tempfile::NamedTempFile;
+use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
 
 use crate::status::Status;
+use crate::{home, input, keys, ledger, output};
+
+const API_KEY: &str = "CONDUCT_API_KEY";
+const PROXY_KEY: &str = "CONDUCT_PROXY_KEY";
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Keys:
+  CONDUCT_API_KEY    Opens the read routes and the event route [default: made on first start]
+  CONDUCT_PROXY_KEY  If set, every call to a provider needs it. It opens nothing else")]
+pub struct Args {
+    /// Where to listen. Port 0 takes any free port.
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787", value_parser = address)]
+    listen: SocketAddr,
 
-pub fn run(_args: &Args) -> Result<Status> {
-    bail!("not built yet")
+    /// Send the calls for anthropic, openai or gemini here, in place of its public API.
+    #[arg(long, value_name = "PROVIDER=URL")]
+    upstream: Vec<String>,
+
+    /// Also trust these certificate authorities (PEM) for upstreams.
+    #[arg(long, value_name = "FILE")]
+    upstream_ca: Option<PathBuf>,
+
+    /// Prices for models that the built-in table lacks, in the format of genai-prices.
+    #[arg(long, value_name = "FILE")]
+    prices: Option<PathBuf>,
+
+    /// Say that TLS ends in front of the gateway, which may then listen beyond loopback. It needs
+    /// a proxy key.
+    #[arg(long)]
+    behind_tls: bool,
+
+    /// How long a provider may stay silent, such as 90s or 2h [default: 1h]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    provider_timeout: Option<Duration>,
+
+    /// How long a client may stay silent while it is not waiting for a provider [default: 2m]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    client_timeout: Option<Duration>,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    // This makes the home folder, for its owner alone, and applies the organization's id.
+    ledger::open()?;
+    let config = args.config()?;
+    // An open call takes two sockets, and a usual soft limit is 256 or 1,024.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        output::note(format_args!(
+            "cannot raise the limit of open files: {error}"
+        ));
+    }
+    Runtime::new()?.block_on(serve(config))?;
+    Ok(Status::Success)
+}
+
+async fn serve(config: Config) -> Result<()> {
+    let upstreams = config.upstreams.clone();
+    let gateway = Gateway::bind(config).map_err(with_advice)?;
+    keys::signer_or_create()?;
+    let mut next_signal = stop_signals()?;
+    for upstream in upstreams {
+        output::note(format_args!("upstream {upstream}"));
+    }
+    output::print(format_args!("listening on http://{}\n", gateway.address()))?;
+
+    let (stop, stopped) = oneshot::channel();
+    let second_signal = async {
+        next_signal().await;
+        output::note("waiting for open calls to finish; a second signal cuts them off");
+        let _ = stop.send(());
+        next_signal().await;
+    };
+    tokio::select! {
+        () = gateway.serve(async { stopped.await.unwrap_or_default() }) => {}
+        () = second_signal => {}
+    }
+    Ok(())
+}
+
+impl Args {
+    fn config(&self) -> Result<Config> {
+        // Parsed here, because clap would repeat a URL that has a password in it.
+        let upstreams = self.upstream.iter().map(|text| text.parse());
+        let mut upstreams: Vec<Upstream> =
+            upstreams.collect::<Result<_, _>>().context("--upstream")?;
+        for provider in Provider::ALL {
+            if !upstreams
+                .iter()
+                .any(|upstream| upstream.provider() == provider)
+            {
+                upstreams.push(provider.public_upstream());
+            }
+        }
+        let read = |path| input::read_text(path, input::MAX_BYTES);
+        let usual = Timeouts::default();
+        Ok(Config {
+            listen: self.listen,
+            behind_tls: self.behind_tls,
+            upstreams,
+            extra_roots: self.upstream_ca.as_deref().map(read).transpose()?,
+            timeouts: Timeouts {
+                client: self.client_timeout.unwrap_or(usual.client),
+                provider: self.provider_timeout.unwrap_or(usual.provider),
+            },
+            proxy_key: key_from(PROXY_KEY)?,
+            api_key: key_from(API_KEY)?.map_or_else(stored_api_key, Ok)?,
+            ledger: ledger::path()?,
+            prices: ledger::prices(self.prices.as_deref())?,
+            keyring: keys::keyring()?,
+            log: |line| output::note(line),
+        })
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr> {
+    let mut addresses = text.to_socket_addrs().context("write HOST:PORT")?;
+    addresses.next().context("the host has no address")
+}
+
+fn duration(text: &str) -> Result<Duration> {
+    let duration = text
+        .parse::<jiff::SignedDuration>()
+        .ok()
+        .filter(jiff::SignedDuration::is_positive);
+    Ok(duration
+        .context("write a time above zero, such as 90s or 2h")?
+        .unsigned_abs())
+}
+
+fn key_from(variable: &str) -> Result<Option<AccessKey>> {
+    let key = env::var_os(variable).map(|key| key.to_string_lossy().parse());
+    key.transpose()
+        .with_context(|| format!("{variable} is set, but not to a key"))
+}
+
+fn stored_api_key() -> Result<AccessKey> {
+    let dir = home::dir()?;
+    let path = dir.join("api-key");
+    if !path.exists() {
+        write_api_key(&dir, &path).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let key = input::read_text(&path, input::MAX_BYTES)?.parse();
+    output::note(format_args!("the API key is in {}", path.display()));
+    key.with_context(|| format!("{} does not hold a key", path.display()))
+}
+
+fn write_api_key(dir: &Path, path: &Path) -> Result<()> {
+    // Only its owner can read a temporary file.
+    let mut file = NamedTempFile::new_in(dir)?;
+    writeln!(file, "{}", AccessKey::generate()?)?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Starts to listen for SIGTERM and Ctrl-C, and gives a way to wait for the next.
+#[cfg(unix)]
+fn stop_signals() -> Result<impl AsyncFnMut() -> Option<()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move || {
+        tokio::select! {
+            signal = terminate.recv() => signal,
+            signal = interrupt.recv() => signal,
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signals() -> Result<impl AsyncFnMut() -> Option<()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || interrupt.recv().await)
+}
+
+fn with_advice(error: StartError) -> anyhow::Error {
+    match error {
+        StartError::NeedsTls(_) => {
+            anyhow!("{error}; end TLS in front of it, pass --behind-tls and set {PROXY_KEY}")
+        }
+        StartError::NeedsProxyKey => anyhow!("{error}; set {PROXY_KEY}"),
+        StartError::BadRoots => anyhow!("--upstream-ca: {error}"),
+        other => other.into(),
+    }
 }

@@ -13,6 +13,7 @@ mod ledger;
 mod manual;
 mod pr;
 mod record;
+mod serve;
 mod show;
 mod sign;
 mod substrate;
