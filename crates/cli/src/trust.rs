@@ -1,11 +1,11 @@
 //! Which keys a check trusts. They come from the user, never from the input or from beside it.
 
 use std::env;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use conduct_pull_request::github::is_loopback;
 use conduct_verifier::{KeySet, Limits, Verifier};
 use ureq::http::{StatusCode, Uri};
 
@@ -96,11 +96,6 @@ fn without_secrets(url: &Uri) -> String {
     let host = authority.rsplit('@').next().unwrap_or_default();
     let scheme = url.scheme().map(|scheme| format!("{scheme}://"));
     format!("{}{host}{}", scheme.unwrap_or_default(), url.path())
-}
-
-fn is_loopback(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn check_transport(url: &Uri) -> Result<()> {
