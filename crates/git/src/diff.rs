@@ -29,37 +29,45 @@ impl Repository {
         &self,
         requests: &[String],
     ) -> Result<Vec<Option<S>>, Error> {
-        let blank = self.blank_repository()?;
         let mut summaries = Vec::with_capacity(requests.len());
         while summaries.len() < requests.len() {
-            let rest = requests[summaries.len()..].iter();
-            let input = rest.flat_map(|request| [request, "\n", END_OF_DIFF]);
-            // The first echo shows that git started, so that a failure after it is a diff's.
-            let input: String = [END_OF_DIFF].into_iter().chain(input).collect();
-            let mut started = false;
-            let git = self.diff_tree(&blank).args(S::FLAGS).input(input);
-            let result = git.stream(|stdout| {
-                started = stdout.skip_until(b'\n')? > 0;
-                read_diffs(stdout, &mut summaries)
-            });
-            match result {
-                Ok(()) if summaries.len() == requests.len() => {}
-                // Git stops at the first object that it cannot read.
-                Err(Error::Failed { .. }) if started && summaries.len() < requests.len() => {
-                    summaries.push(None);
-                }
-                Err(error) => return Err(error),
-                Ok(()) => {
-                    return Err(Error::Unexpected {
-                        command: "diff-tree",
-                    });
-                }
-            }
+            let rest = &requests[summaries.len()..];
+            let read = self.summarize_until_unreadable(rest)?;
+            let unreadable = (read.len() < rest.len()).then_some(None);
+            summaries.extend(read.into_iter().map(Some).chain(unreadable));
         }
         Ok(summaries)
     }
 
-    fn blank_repository(&self) -> Result<TempDir, Error> {
+    /// One run of git, which stops at the first object that it cannot read.
+    pub(crate) fn summarize_until_unreadable<S: Summary>(
+        &self,
+        requests: &[String],
+    ) -> Result<Vec<S>, Error> {
+        let input = requests.iter().flat_map(|it| [it, "\n", END_OF_DIFF]);
+        // The first echo shows that git started, so that a failure after it is a diff's.
+        let input: String = [END_OF_DIFF].into_iter().chain(input).collect();
+        let blank = self.blank_repository()?;
+        let flags = ["--stdin", "--no-commit-id", "-r", "--root", "--no-renames"];
+        let git = self.git_in(&blank, "diff-tree").args(flags).args(S::FLAGS);
+        let (mut started, mut summaries) = (false, Vec::new());
+        let result = git.input(input).stream(|stdout| {
+            started = stdout.skip_until(b'\n')? > 0;
+            read_diffs(stdout, &mut summaries)
+        });
+        match result {
+            Ok(()) if summaries.len() == requests.len() => Ok(summaries),
+            Err(Error::Failed { .. }) if started && summaries.len() < requests.len() => {
+                Ok(summaries)
+            }
+            Err(error) => Err(error),
+            Ok(()) => Err(Error::Unexpected {
+                command: "diff-tree",
+            }),
+        }
+    }
+
+    pub(crate) fn blank_repository(&self) -> Result<TempDir, Error> {
         let dir = TempDir::with_prefix("conduct-git-")?;
         let config = format!(
             "[core]\nrepositoryFormatVersion = 1\nbare = true\n[extensions]\nobjectFormat = {}\n",
@@ -71,9 +79,9 @@ impl Repository {
         Ok(dir)
     }
 
-    fn diff_tree(&self, blank: &TempDir) -> Git {
-        Git::new(blank.path(), "diff-tree")
-            .args(["--stdin", "--no-commit-id", "-r", "--root", "--no-renames"])
+    /// `git <name>` in a blank repository that has this one's objects.
+    pub(crate) fn git_in(&self, blank: &TempDir, name: &'static str) -> Git {
+        Git::new(blank.path(), name)
             .env("GIT_DIR", blank.path())
             .env("GIT_OBJECT_DIRECTORY", self.common_dir.join("objects"))
             // Where the user's own configuration and attributes are looked for.
@@ -88,15 +96,12 @@ impl Repository {
     }
 }
 
-fn read_diffs<S: Summary>(
-    stdout: &mut dyn BufRead,
-    summaries: &mut Vec<Option<S>>,
-) -> Result<(), Error> {
+fn read_diffs<S: Summary>(stdout: &mut dyn BufRead, summaries: &mut Vec<S>) -> Result<(), Error> {
     let mut summary = S::default();
     let mut line = Vec::new();
     while stdout.read_until(b'\n', &mut line)? > 0 {
         if line == END_OF_DIFF.as_bytes() {
-            summaries.push(Some(std::mem::take(&mut summary)));
+            summaries.push(std::mem::take(&mut summary));
         } else {
             summary.add(&line);
         }

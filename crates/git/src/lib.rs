@@ -5,6 +5,7 @@ mod diff;
 mod error;
 mod history;
 mod id;
+mod missing;
 mod objects;
 mod patch;
 mod paths;

@@ -3,7 +3,7 @@
 //! `git patch-id --verbatim` has the same aim, but gives different changes one id: it stops reading
 //! a line at a NUL, and skips the name of the file that follows a binary one.
 
-use std::fmt;
+use std::{fmt, iter};
 
 use sha2::{Digest, Sha256};
 
@@ -52,7 +52,7 @@ impl Patch {
 }
 
 impl Repository {
-    /// Each commit's patch. It takes one process, and one more after each unreadable diff.
+    /// Each commit's patch.
     pub fn patches(&self, commits: &[ObjectId]) -> Result<Vec<Patch>, Error> {
         self.hash_diffs(commits.iter().map(ToString::to_string))
     }
@@ -63,9 +63,26 @@ impl Repository {
     }
 
     fn hash_diffs(&self, requests: impl Iterator<Item = String>) -> Result<Vec<Patch>, Error> {
-        let hashers = self.summarize_diffs(&requests.collect::<Vec<_>>())?;
-        let patch = |hasher: Option<_>| hasher.map_or(Patch::Unreadable, PatchHasher::finish);
-        Ok(hashers.into_iter().map(patch).collect())
+        let requests: Vec<_> = requests.collect();
+        let hashers = self.summarize_until_unreadable(&requests)?;
+        let mut patches: Vec<_> = hashers.into_iter().map(PatchHasher::finish).collect();
+        let rest = &requests[patches.len()..];
+        if rest.is_empty() {
+            return Ok(patches);
+        }
+
+        // Each unreadable diff ends a process, and in a partial clone most may be unreadable.
+        let complete = self.have_blobs(rest)?;
+        let readable = iter::zip(rest, &complete).filter(|(_, complete)| **complete);
+        let readable: Vec<_> = readable.map(|(request, _)| request.clone()).collect();
+        let mut hashers = self.summarize_diffs(&readable)?.into_iter();
+        patches.extend(complete.into_iter().map(|complete| {
+            let hasher = if complete { hashers.next() } else { None };
+            hasher
+                .flatten()
+                .map_or(Patch::Unreadable, PatchHasher::finish)
+        }));
+        Ok(patches)
     }
 }
 

@@ -1,7 +1,5 @@
 //! Which commits bind, to which conversations, at what cost.
 
-use std::fs;
-
 use conduct_test_support::{Repo, Sandbox, run};
 use serde_json::json;
 
@@ -111,10 +109,8 @@ fn each_unbound_commit_gets_its_reason() {
     project.git(&["merge", "-q", "--no-edit", "main"]);
     project.record("chat", &project.head());
     project.agent_commit("damaged");
-    let blob = project.git(&["rev-parse", "HEAD:damaged"]);
-    let object = format!(".git/objects/{}/{}", &blob[..2], &blob[2..]);
     project.agent_commit("d");
-    fs::remove_file(project.dir().join(object)).unwrap();
+    project.lose_object("HEAD:damaged");
 
     assert_eq!(project.bound(), [true, false, false, false, false, true]);
     let shown = project.attach(&["--output=../out"]).exits(0).stdout;

@@ -318,18 +318,30 @@ fn more_commits_start_no_more_processes() {
         let sandbox = Sandbox::new();
         let project = Project::new(&sandbox);
         let made = (0..commits).map(|n: u32| project.commit("file", n.to_string(), "Count"));
-        project.report(
-            "chat",
-            made.map(|sha| json!({ "type": "commit", "sha": sha })),
-        );
-        ["attach", "check"].map(|command| {
-            let trace = sandbox.path(command);
-            run(project.pr_command(command, &[]).env("GIT_TRACE", &trace)).exits(0);
+        let events = made.map(|sha| json!({ "type": "commit", "sha": sha }));
+        project.report("chat", events);
+        let count = |command, args: &[&str], tally: &str| {
+            let trace = sandbox.write("trace", "");
+            let shown = run(project.pr_command(command, args).env("GIT_TRACE", &trace));
+            assert_contains(&shown.exits(0).stdout, tally);
             let trace = fs::read_to_string(trace).unwrap();
             trace.matches("trace: built-in: git").count()
-        })
+        };
+        let all = format!("{commits} of {commits} commits bound");
+        let whole = [count("attach", &[], &all), count("check", &[], &all)];
+
+        // As in a partial clone, only the last versions of the file are at hand.
+        for back in 3..=commits {
+            project.lose_object(&format!("HEAD~{back}:file"));
+        }
+        let last = format!("1 of {commits} commits bound");
+        [
+            whole[0],
+            whole[1],
+            count("attach", &["--output=../out"], &last),
+        ]
     };
-    let few = processes(2);
+    let few = processes(3);
     assert!(few.iter().all(|&count| count > 0));
     assert_eq!(processes(30), few);
 }

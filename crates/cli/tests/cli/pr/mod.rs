@@ -9,6 +9,7 @@ mod github;
 mod outcome;
 
 use std::cell::Cell;
+use std::fs;
 use std::ops::Deref;
 use std::process::Command;
 
@@ -83,6 +84,12 @@ impl<'a> Project<'a> {
         self.git(&["checkout", "-q", "main"]);
         work();
         self.git(&["checkout", "-q", "-"]);
+    }
+
+    fn lose_object(&self, name: &str) {
+        let id = self.git(&["rev-parse", name]);
+        let path = format!(".git/objects/{}/{}", &id[..2], &id[2..]);
+        fs::remove_file(self.dir().join(path)).unwrap();
     }
 
     fn conduct_command(&self, args: &[&str]) -> Command {
