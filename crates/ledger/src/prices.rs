@@ -9,7 +9,7 @@ use conduct_substrate::Fingerprint;
 use genai_prices::{Calculator, PriceCalculation, PriceRequest, UsageKey};
 use jiff::Timestamp;
 
-use crate::{Usage, amount};
+use crate::{Event, EventKind, Usage, amount};
 
 /// What calls are priced by. The default is the built-in table alone, which loads on first use.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +54,14 @@ impl Prices {
     /// Loads the built-in table now, which takes tens of milliseconds, rather than on first use.
     pub fn preload() {
         let _ = Calculator::bundled();
+    }
+
+    /// [`of`](Self::of) for an event that is a call with known usage.
+    pub(crate) fn of_event(&self, event: &Event) -> Option<u64> {
+        let EventKind::Call(call) = &event.kind else {
+            return None;
+        };
+        self.of(&call.substrate, event.at, &call.tokens.usage()?)
     }
 
     /// The list price of one call in billionths of a dollar, if there is one.

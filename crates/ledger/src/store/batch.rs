@@ -1,6 +1,7 @@
 //! Storing events, all of them or none.
 
-use std::collections::HashMap;
+use std::sync::mpsc;
+use std::thread;
 
 use conduct_record_model::{ActTuple, Digest, Id, ToolName};
 use conduct_substrate::LockfileHash;
@@ -9,8 +10,12 @@ use rusqlite::{OptionalExtension, Row, Transaction};
 
 use super::calls::{self, Calls, Place};
 use super::facts::Note;
+use super::named::NamedLineages;
 use super::{Ledger, begin};
-use crate::{Call, Commit, Conversation, Error, Event, EventId, EventKind};
+use crate::{Call, Commit, Conversation, Error, Event, EventId, EventKind, Prices};
+
+/// Fewer events than this are priced sooner than a thread starts.
+const WORTH_A_THREAD: usize = 64;
 
 /// Events on their way into the ledger. It holds the write lock, and stores nothing unless it is
 /// committed. After an error, drop it.
@@ -18,21 +23,9 @@ use crate::{Call, Commit, Conversation, Error, Event, EventId, EventKind};
 pub struct Batch<'a> {
     transaction: Transaction<'a>,
     calls: Calls<'a>,
-    /// The conversations that events have named, in order, and where each is in that list.
-    named: Vec<Named>,
-    places: HashMap<Conversation, usize>,
+    prices: &'a Prices,
+    named: NamedLineages,
     stored: Stored,
-}
-
-#[derive(Debug)]
-struct Named {
-    key: Id,
-    /// Its reporter's id for it, unless it was only named by its key.
-    id: Option<Conversation>,
-    /// Its row, which is made only when there is something to put in it.
-    lineage: Option<i64>,
-    changed: bool,
-    reports_messages: bool,
 }
 
 /// What a batch came to.
@@ -75,7 +68,7 @@ impl Ledger {
         events: impl IntoIterator<Item = &'e Event>,
     ) -> Result<Stored, Error> {
         let mut batch = self.batch()?;
-        events.into_iter().try_for_each(|event| batch.add(event))?;
+        batch.add_all(events)?;
         batch.commit()
     }
 
@@ -84,8 +77,8 @@ impl Ledger {
         Ok(Batch {
             transaction: begin(&mut self.connection)?,
             calls: Calls::new(&self.prices),
-            named: Vec::new(),
-            places: HashMap::new(),
+            prices: &self.prices,
+            named: NamedLineages::default(),
             stored: Stored::default(),
         })
     }
@@ -103,9 +96,39 @@ impl Ledger {
 impl Batch<'_> {
     /// Adds one event.
     pub fn add(&mut self, event: &Event) -> Result<(), Error> {
-        let named = self.named(&event.conversation)?;
+        let prices = self.prices;
+        self.add_priced(event, || prices.of_event(event))
+    }
+
+    /// Adds events in order. For many, this is faster: a second thread prices them meanwhile.
+    pub fn add_all<'e>(
+        &mut self,
+        events: impl IntoIterator<Item = &'e Event>,
+    ) -> Result<(), Error> {
+        let (events, prices) = (&Vec::from_iter(events), self.prices);
+        if events.len() < WORTH_A_THREAD {
+            return events.iter().try_for_each(|event| self.add(event));
+        }
+        thread::scope(|scope| {
+            let (send, costs) = mpsc::channel();
+            scope.spawn(move || {
+                events
+                    .iter()
+                    .try_for_each(|it| send.send(prices.of_event(it)))
+            });
+            let mut priced = events.iter().zip(costs);
+            priced.try_for_each(|(event, cost)| self.add_priced(event, || cost))
+        })
+    }
+
+    fn add_priced(
+        &mut self,
+        event: &Event,
+        cost: impl FnOnce() -> Option<u64>,
+    ) -> Result<(), Error> {
+        let named = self.named.place(&self.transaction, &event.conversation)?;
         let effect = match &event.kind {
-            EventKind::Call(call) => self.add_call(named, event, call)?,
+            EventKind::Call(call) => self.add_call(named, event, call, cost)?,
             EventKind::Act(act) => self.add_act(named, event, act)?,
             EventKind::Commit(commit) => self.add_commit(named, event, commit)?,
             &EventKind::GoalSeal(contract) => self.add_note(named, event, Note::Seal(contract))?,
@@ -165,66 +188,24 @@ impl Batch<'_> {
 
     /// Stores it all. Once this returns, it survives the process being killed.
     pub fn commit(mut self) -> Result<Stored, Error> {
-        for named in self.named {
-            let Some(lineage) = named.lineage else {
-                continue;
-            };
-            let mut update = self.transaction.prepare_cached(
-                "UPDATE lineages SET changed = 1, reports_messages = reports_messages OR ?2,
-                     conversation = ifnull(?3, conversation)
-                 WHERE id = ?4 AND (?1 > changed OR ?2 > reports_messages OR ?3 != conversation)",
-            )?;
-            let id = named.id.as_ref().map(Conversation::as_str);
-            update.execute((named.changed, named.reports_messages, id, lineage))?;
-            self.stored.lineages.push(named.key);
-        }
+        self.stored.lineages = self.named.finish(&self.transaction)?;
         self.transaction.commit()?;
         Ok(self.stored)
     }
 
-    /// Where `conversation` is in the list. Its id and its key lead to the same place.
-    fn named(&mut self, conversation: &Conversation) -> Result<usize, Error> {
-        if let Some(&place) = self.places.get(conversation) {
-            return Ok(place);
-        }
-        let key = conversation.lineage_key();
-        if !conversation.is_key() {
-            let place = self.named(&Conversation::new(key.as_str()))?;
-            self.named[place].id = Some(conversation.clone());
-            self.places.insert(conversation.clone(), place);
-            return Ok(place);
-        }
-        let place = self.named.len();
-        self.named.push(Named {
-            lineage: super::lineages::find(&self.transaction, &key)?,
-            key,
-            id: None,
-            changed: false,
-            reports_messages: false,
-        });
-        self.places.insert(conversation.clone(), place);
-        Ok(place)
-    }
-
-    fn lineage(&mut self, named: usize) -> Result<i64, Error> {
-        let Named {
-            key, id, lineage, ..
-        } = &mut self.named[named];
-        if let Some(lineage) = *lineage {
-            return Ok(lineage);
-        }
-        let insert = "INSERT OR FAIL INTO lineages (key, conversation) VALUES (?1, ifnull(?2, ?1))";
-        let row = (key.as_str(), id.as_ref().map(Conversation::as_str));
-        Ok(*lineage.insert(self.transaction.prepare_cached(insert)?.insert(row)?))
-    }
-
-    fn add_call(&mut self, named: usize, event: &Event, call: &Call) -> Result<Effect, Error> {
+    fn add_call(
+        &mut self,
+        named: usize,
+        event: &Event,
+        call: &Call,
+        cost: impl FnOnce() -> Option<u64>,
+    ) -> Result<Effect, Error> {
         self.named[named].reports_messages |= call.reports_messages;
         match calls::place(&self.transaction, event.id, call.checkpoint_id)? {
             Place::Free(ids) => {
-                let lineage = self.lineage(named)?;
+                let lineage = self.named[named].row(&self.transaction)?;
                 self.calls
-                    .insert(&self.transaction, ids, lineage, event.at, call)?;
+                    .insert(&self.transaction, ids, lineage, event.at, call, cost())?;
                 Ok(Effect::Added)
             }
             Place::Taken(stored, alias) => {
@@ -248,7 +229,7 @@ impl Batch<'_> {
         }
         let row = (
             event.id.0,
-            self.lineage(named)?,
+            self.named[named].row(&self.transaction)?,
             event.at.as_microsecond(),
             act.decision_ref.as_bytes(),
             act.mode.as_str(),
@@ -273,7 +254,7 @@ impl Batch<'_> {
         let row = (
             event.id.0,
             kind,
-            self.lineage(named)?,
+            self.named[named].row(&self.transaction)?,
             event.at.as_microsecond(),
             value,
         );
@@ -289,7 +270,10 @@ impl Batch<'_> {
         event: &Event,
         commit: &Commit,
     ) -> Result<Effect, Error> {
-        let (lineage, sha) = (self.lineage(named)?, commit.sha.as_str());
+        let (lineage, sha) = (
+            self.named[named].row(&self.transaction)?,
+            commit.sha.as_str(),
+        );
         let repository = commit.repository.as_ref().map(Digest::as_bytes);
         let patch_id = commit.patch_id.as_ref().map(Digest::as_bytes);
         let add_patch_id = "UPDATE commits SET patch_id = ?1

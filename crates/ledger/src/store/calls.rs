@@ -105,6 +105,7 @@ impl<'a> Calls<'a> {
         lineage: i64,
         at: Timestamp,
         call: &Call,
+        cost: Option<u64>,
     ) -> Result<()> {
         let substrate = self.substrates.id(connection, &call.substrate)?;
         let [input, read, short, long, output] = counts(call.tokens);
@@ -127,7 +128,7 @@ impl<'a> Calls<'a> {
             short,
             long,
             output,
-            self.price(&call.substrate, at, call.tokens),
+            cost,
             call.card_hash.as_ref().map(Digest::as_bytes),
             binding.map(|binding| binding.commitment.as_str()),
             binding.map(|binding| binding.signature.as_str()),

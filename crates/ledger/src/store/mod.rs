@@ -10,6 +10,7 @@ mod inventory;
 mod lineages;
 mod listing;
 mod lists;
+mod named;
 mod prune;
 mod schema;
 mod substrates;

@@ -3,7 +3,7 @@
 use conduct_ledger::{BuildError, Event, Prices};
 use serde_json::{Value, json};
 
-use crate::{Scratch, call, calls, lineage, statement};
+use crate::{Scratch, call, calls, event, lineage, statement};
 
 fn cost(events: &[Event]) -> Value {
     Scratch::new().record(events)["cost"]["model_cost_mmu"].take()
@@ -70,6 +70,20 @@ fn a_tier_is_that_of_one_call_and_not_of_the_sum() {
     };
     assert_eq!(cost(&[of("1", 150_000), of("2", 150_000)]), "90000");
     assert_eq!(cost(&[of("1", 300_000)]), "180000");
+}
+
+#[test]
+fn in_a_long_batch_each_call_has_its_own_price() {
+    let events = (0..100_u64).flat_map(|n| {
+        let (id, usage) = (n.to_string(), json!({"input": 10 * n, "output": 0}));
+        let at = jiff::Timestamp::from_second(1_780_000_000 + n.cast_signed()).unwrap();
+        let call = call(&id, json!({"usage": usage, "at": at.to_string()}));
+        [event("compaction", &id, json!({})), call]
+    });
+    let mut scratch = Scratch::new();
+    scratch.record(&events.collect::<Vec<_>>());
+    let billed = scratch.ledger.billed_calls(&lineage("c1")).unwrap();
+    assert!(billed.iter().map(|it| it.cost.to_mmu().get()).eq(0..100));
 }
 
 #[test]
