@@ -30,6 +30,23 @@ const REQUIRED: [&str; 14] = [
     "mu_status",
 ];
 
+/// For the members whose names do not say it all.
+#[rustfmt::skip]
+const DESCRIPTIONS: &[(&str, &str)] = &[
+    ("conversation", "The reporter's id for the conversation, or its lineage key."),
+    ("id", "The same each time the event is reported, and unique to it in its type and conversation."),
+    ("at", "When it happened."),
+    ("response_id", "The provider's id for the call, by which it counts once whoever reports it."),
+    ("checkpoint_id", "The id to cite the call by, if its reporter has given one out."),
+    ("usage", "Tokens, none of them in two counts. Without this, the call is cited but not billed."),
+    ("refused", "Whether the provider refused the call, which then costs nothing."),
+    ("binding", "The reporter's signed commitment, without which the call is cited as unbound."),
+    ("card_hash", "The SHA-256 of the alignment card in force."),
+    ("reports_messages", "Whether the reporter also reports every message from a person."),
+    ("repository", "What identifies the commit's repository."),
+    ("patch_id", "The id of the commit's diff, by which it is known after a rebase."),
+];
+
 impl JsonSchema for Event {
     fn schema_name() -> Cow<'static, str> {
         "Event".into()
@@ -76,6 +93,9 @@ fn object(names: &[&str], generator: &mut SchemaGenerator) -> Schema {
         let mut schema = member(name, generator);
         if !REQUIRED.contains(&name) {
             schema = json_schema!({ "anyOf": [schema, { "type": "null" }] });
+        }
+        if let Some((_, description)) = DESCRIPTIONS.iter().find(|(it, _)| *it == name) {
+            schema.insert("description".into(), (*description).into());
         }
         properties.insert(name.into(), schema.into());
     }
