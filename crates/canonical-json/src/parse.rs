@@ -1,7 +1,5 @@
 //! The one pass over the text: checks the grammar, fills the tape, and notes member order.
 
-use std::cmp::Ordering;
-
 use crate::error::{ErrorKind, Fault};
 use crate::number::{self, Spelling};
 use crate::tape::{Escaped, Kind, Node, Tape, narrow};
@@ -180,17 +178,11 @@ impl Parser<'_> {
             self.close(index, Kind::OrderedObject, 0);
             return Ok(at + 1);
         }
-        let mut ordered = true;
-        let mut previous_name = None;
         let end = loop {
             if first != b'"' {
                 return Err(Fault(ErrorKind::ExpectedName, at));
             }
-            let name = self.tape.nodes.len();
             at = self.string(at)?;
-            if let Some(previous) = previous_name.replace(name) {
-                ordered = ordered && compare_names(&self.tape, previous, name).is_lt();
-            }
             match self.token(at)? {
                 (b':', colon) => (_, at) = self.token(colon + 1)?,
                 (_, at) => return Err(Fault(ErrorKind::ExpectedColon, at)),
@@ -202,31 +194,33 @@ impl Parser<'_> {
                 (_, at) => return Err(Fault(ErrorKind::ExpectedCommaOrBrace, at)),
             }
         };
-        if !ordered {
-            self.close(index, Kind::UnorderedObject, self.tape.member_order.len());
-            self.order_members(index);
+        self.close(index, Kind::OrderedObject, 0);
+        if let Some(order) = self.member_order(index) {
+            self.rewrites += 1;
+            self.close(index, Kind::UnorderedObject, order);
         } else if self.rewrites == rewrites_before {
             self.close(index, Kind::CanonicalObject, end);
-        } else {
-            self.close(index, Kind::OrderedObject, 0);
         }
         Ok(end)
     }
 
-    /// The items of a list mostly repeat one layout, and then share one order.
-    fn order_members(&mut self, index: usize) {
-        self.rewrites += 1;
+    /// Where the tape has an object's canonical order, unless its members are in that order.
+    #[inline(always)]
+    fn member_order(&mut self, index: usize) -> Option<usize> {
         let tape = &self.tape;
-        let layout = |object: usize| {
-            let names = tape.names(object);
-            names.map(move |name| (name - object, tape.bytes(tape.nodes[name])))
-        };
-        match self.last_sorted {
-            Some(last) if layout(last).eq(layout(index)) => {
-                self.close(index, Kind::UnorderedObject, tape.nodes[last].head());
-            }
-            _ => self.sort_members(index),
+        // The items of a list mostly repeat one layout, and then share one order.
+        if let Some(last) = self.last_sorted
+            && tape.same_layout(last, index)
+        {
+            return Some(tape.nodes[last].head());
         }
+        let names = tape.names(index).map(|name| tape.bytes(tape.nodes[name]));
+        if names.is_sorted_by(|a, b| order::compare(a, b).is_lt()) {
+            return None;
+        }
+        let order = tape.member_order.len();
+        self.sort_members(index);
+        Some(order)
     }
 
     /// Sorts the names, not the text, so that nested objects are not moved once per level.
@@ -238,7 +232,8 @@ impl Parser<'_> {
         sorting.extend(tape.names(index).map(with_prefix));
 
         let by_name = |a: &(u64, u32), b: &(u64, u32)| {
-            (a.0.cmp(&b.0)).then_with(|| compare_names(tape, a.1 as usize, b.1 as usize))
+            let name = |node: u32| tape.bytes(tape.nodes[node as usize]);
+            (a.0.cmp(&b.0)).then_with(|| order::compare(name(a.1), name(b.1)))
         };
         sorting.sort_unstable_by(by_name);
         let repeats = sorting
@@ -251,9 +246,4 @@ impl Parser<'_> {
         tape.member_order
             .extend(sorting.iter().map(|name| name.1 - narrow(index)));
     }
-}
-
-#[inline]
-fn compare_names(tape: &Tape<'_>, a: usize, b: usize) -> Ordering {
-    order::compare(tape.bytes(tape.nodes[a]), tape.bytes(tape.nodes[b]))
 }

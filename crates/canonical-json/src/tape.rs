@@ -128,6 +128,17 @@ impl Tape<'_> {
         }
     }
 
+    /// Whether two objects have the same names, at the same distances from their own nodes.
+    #[inline]
+    pub fn same_layout(&self, a: usize, b: usize) -> bool {
+        let is_matched = |name: usize| {
+            let twin = name - a + b;
+            self.bytes(self.nodes[name]) == self.bytes(self.nodes[twin])
+                && self.after(name + 1) - name == self.after(twin + 1) - twin
+        };
+        self.nodes[a].extent() == self.nodes[b].extent() && self.names(a).all(is_matched)
+    }
+
     /// The name nodes of the object at `index`, in canonical order.
     #[inline]
     pub fn sorted_names(&self, index: usize) -> impl Iterator<Item = usize> {
