@@ -28,7 +28,8 @@ pub fn run() -> Result<()> {
         println!("a crate that uses conduct-{layer} alone runs its README");
     }
 
-    let install = ["install", "--force", "--root", "installed"];
+    // What is tried here is the packaging, which an optimized build would only make slower.
+    let install = ["install", "--debug", "--force", "--root", "installed"];
     let package = format!("conduct-cli-{VERSION}");
     output_of(cargo_in(&outside).args(install).args([
         "--config",
