@@ -11,6 +11,7 @@ mod completions;
 mod key;
 mod ledger;
 mod manual;
+mod pages;
 mod pr;
 mod record;
 mod serve;
