@@ -42,7 +42,7 @@ impl Formatter for Escaping {
         out: &mut W,
         text: &str,
     ) -> io::Result<()> {
-        if text.bytes().all(|byte| byte < 0x7f) {
+        if text.bytes().all(|byte| byte < 0x7f && byte != b'#') {
             out.write_all(text.as_bytes())
         } else {
             write!(out, "{}", escape::json_fragment(text))

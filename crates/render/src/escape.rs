@@ -14,7 +14,7 @@ const VALUE_CHARS: usize = 256;
 const MESSAGE_CHARS: usize = 4096;
 
 /// One value for a terminal: at most 256 characters, with control, line-separator, bidi and
-/// invisible characters as `\uXXXX`.
+/// invisible characters, and whatever would open a workflow command, as `\uXXXX`.
 pub fn terminal(text: &str) -> impl Display {
     fmt::from_fn(move |f| write_capped(f, text, VALUE_CHARS, is_unprintable))
 }
@@ -51,9 +51,12 @@ fn write_capped(
     max_chars: usize,
     must_escape: impl Fn(char) -> bool,
 ) -> fmt::Result {
-    let mut chars = text.chars();
-    for c in chars.by_ref().take(max_chars) {
-        if must_escape(c) {
+    let indent = text.len() - text.trim_start().len();
+    let mut chars = text.char_indices();
+    for (at, c) in chars.by_ref().take(max_chars) {
+        // A GitHub Actions log obeys `::` at the start of a line, and `##[` anywhere.
+        let opens_command = (c == ':' && at == indent) || (c == '[' && text[..at].ends_with("##"));
+        if opens_command || must_escape(c) {
             for unit in c.encode_utf16(&mut [0; 2]) {
                 write!(f, "\\u{unit:04x}")?;
             }
@@ -85,6 +88,12 @@ mod tests {
     fn control_separator_and_bidi_characters_are_spelled_out() {
         let shown = terminal("\u{1b}[2J\u{9b}\u{2028}\u{202e}\u{2066}\u{e0041}µ").to_string();
         assert_eq!(shown, r"\u001b[2J\u009b\u2028\u202e\u2066\udb40\udc41µ");
+    }
+
+    #[test]
+    fn no_workflow_command_is_opened() {
+        let shown = terminal(" ::error::a ##[group]b [c] #[d]").to_string();
+        assert_eq!(shown, r" \u003a:error::a ##\u005bgroup]b [c] #[d]");
     }
 
     #[test]
