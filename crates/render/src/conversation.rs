@@ -28,10 +28,9 @@ pub(crate) fn write(
         |label, text: Option<String>| style.row(f, label, text.as_deref().unwrap_or(UNREADABLE));
     let built_at = record.json().get_str("built_at");
     row("Built", built_at.map(|time| style.value(time).to_string()))?;
-    let cost = member(record, "cost");
     row(
         "Cost",
-        cost.map(|c: Cost| costs(c.model_cost_mmu, c.row_count, c.mu_status, c.mu_charged_mmu)),
+        member(record, "cost").map(|found| cost(&found, cited(record))),
     )?;
     row(
         "Goal",
@@ -56,8 +55,27 @@ pub(crate) fn write(
     Ok(())
 }
 
-pub(crate) fn counted(count: u64, noun: &str) -> String {
+/// `1 call` or `2 calls`.
+pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn cited(record: VerifiedStatement<'_>) -> Option<u64> {
+    let checkpoints = record.json().get("checkpoints")?;
+    match checkpoints.as_array() {
+        Some(citations) => Some(citations.len() as u64),
+        None => Some(Count::decode(checkpoints.get("count")?).ok()?.get()),
+    }
+}
+
+/// A call of unknown usage is cited and not priced. It must not pass for a free one.
+fn cost(cost: &Cost, cited: Option<u64>) -> String {
+    let (model, calls) = (cost.model_cost_mmu, cost.row_count);
+    let priced = costs(model, calls, cost.mu_status, cost.mu_charged_mmu);
+    match cited.and_then(|cited| cited.checked_sub(calls.get())) {
+        None | Some(0) => priced,
+        Some(more) => format!("{priced}; {more} more cited without a cost"),
+    }
 }
 
 pub(crate) fn costs(model: Mmu, calls: Count, status: MuStatus, charged: Option<Mmu>) -> String {
@@ -97,7 +115,7 @@ fn people(people: &People) -> String {
             "{} from a person, {compactions}",
             counted(count.get(), "message")
         ),
-        None => format!("messages not classified, {compactions}"),
+        None => format!("messages not counted, {compactions}"),
     }
 }
 

@@ -8,6 +8,7 @@ mod records;
 mod report;
 mod style;
 
+pub use conversation::counted;
 pub use explain::problems;
 pub use money::dollars;
 pub use records::{conversations, records};

@@ -30,6 +30,14 @@ fn a_pull_request_as_text_and_as_markdown() {
 }
 
 #[test]
+fn a_call_without_a_cost_is_not_shown_as_free() {
+    let mut record = conduct_record(1, 3, None);
+    record["cost"]["row_count"] = 1.into();
+    let printed = shown(&sign(record), &[]);
+    assert!(printed.contains("for 1 model call; 2 more cited without a cost"));
+}
+
+#[test]
 fn nothing_of_an_invalid_input_is_shown() {
     let outcome = show(&with_bundles(), &["forged.json"]).exits(1);
     assert_eq!(outcome.last_line(), "invalid: 2:signature_invalid");
