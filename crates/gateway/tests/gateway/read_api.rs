@@ -251,6 +251,7 @@ fn events_are_taken_as_people_write_them_and_stored_once() {
             1,
         ),
         (format!("{:#}\n{:#}", act("2"), act("3")), 1, 1),
+        (format!("{:#}", json!([act("3"), act("4")])), 1, 1),
     ] {
         let stored = served.with_key(events(text)).json(200);
         assert_eq!(
