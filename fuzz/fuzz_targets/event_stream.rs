@@ -27,7 +27,7 @@ fn read(mut reader: Reader, body: &[u8], chunk_size: usize) -> Option<(Vec<u8>, 
         passed.extend(reader.push(Bytes::copy_from_slice(chunk)).ok()?);
     }
     passed.extend(reader.withheld());
-    Some((passed, reader.report(), reader.take_ending()))
+    Some((passed, reader.report().into_owned(), reader.take_ending()))
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

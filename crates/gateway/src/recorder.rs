@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use conduct_ledger::{Event, EventKind, Ledger, Prices, Tokens};
 use tokio::sync::oneshot;
@@ -12,6 +13,9 @@ use crate::monitor::Monitor;
 
 /// Keeps each transaction short, for the other processes that write to the ledger.
 const MAX_BATCH: usize = 512;
+/// After a batch of this many, the next waits to fill: a commit costs as much as several calls.
+const BUSY_BATCH: usize = 8;
+const FILL_TIME: Duration = Duration::from_micros(800);
 
 /// A call to store.
 #[derive(Debug)]
@@ -56,12 +60,17 @@ impl Recorder {
 
 fn write(mut ledger: Ledger, jobs: &mpsc::Receiver<Job>, monitor: &Monitor) {
     Prices::preload();
+    let mut is_busy = false;
     while let Ok(first) = jobs.recv() {
+        if is_busy {
+            thread::sleep(FILL_TIME);
+        }
         let batch: Vec<_> = [first]
             .into_iter()
             .chain(jobs.try_iter())
             .take(MAX_BATCH)
             .collect();
+        is_busy = (BUSY_BATCH..MAX_BATCH).contains(&batch.len());
         if let Err(error) = ledger.store(batch.iter().map(|(entry, _)| &entry.event)) {
             monitor.lost(batch.len(), &error);
             continue;

@@ -4,6 +4,7 @@ mod json;
 mod report;
 mod sse;
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::mem;
 
@@ -85,7 +86,7 @@ impl Reader {
         self.splitter.push(plain, |piece| {
             let bytes = match piece {
                 Piece::Event(event) => {
-                    let role = self.report.read_event(self.api, &sse::data(event));
+                    let role = self.report.read_event(self.api, event);
                     self.saw_ending |= role == Role::Ending;
                     self.hid_previous_event = role == Role::UsageOnly;
                     event
@@ -123,12 +124,16 @@ impl Reader {
     }
 
     /// What the response has said, whether or not it is complete.
-    pub fn report(&self) -> Report {
-        let mut report = self.report.clone();
+    pub fn report(&self) -> Cow<'_, Report> {
+        let mut report = Cow::Borrowed(&self.report);
         if self.layout == Layout::Json {
-            report.read_document(self.api, self.document.bytes());
+            report
+                .to_mut()
+                .read_document(self.api, self.document.bytes());
         } else if !self.splitter.pending().is_empty() {
-            report.read_event(self.api, &sse::data(self.splitter.pending()));
+            report
+                .to_mut()
+                .read_event(self.api, self.splitter.pending());
         }
         report
     }

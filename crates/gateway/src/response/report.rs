@@ -7,6 +7,11 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::sse;
+
+/// How the events that make up most of a stream begin. They carry only content, and are not parsed.
+const CONTENT_EVENTS: [&[u8]; 2] = [b"event: content_block_", b"event: response.output_"];
+
 /// The shape of a model call's request and response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
@@ -75,12 +80,16 @@ impl Members<'_> {
 }
 
 impl Report {
-    /// Reads the data of one event.
-    pub fn read_event(&mut self, api: Api, data: &[u8]) -> Role {
+    /// Reads one event.
+    pub fn read_event(&mut self, api: Api, event: &[u8]) -> Role {
+        if CONTENT_EVENTS.iter().any(|start| event.starts_with(start)) {
+            return Role::Content;
+        }
+        let data = sse::data(event);
         if data.starts_with(b"[DONE]") {
             return Role::Ending;
         }
-        let Ok(event) = serde_json::from_slice::<Members>(data) else {
+        let Ok(event) = serde_json::from_slice::<Members>(&data) else {
             return Role::Content;
         };
         let inner = match api {
