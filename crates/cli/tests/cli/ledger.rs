@@ -4,12 +4,12 @@ use std::fs;
 
 use conduct_keyring::Keyring;
 use conduct_ledger::{Build, Conversation, Event, Ledger};
-use conduct_test_support::Sandbox;
+use conduct_test_support::{Sandbox, run};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::conduct;
 use crate::key::key;
+use crate::{command, conduct, manual};
 
 fn with_key() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -177,4 +177,46 @@ fn a_file_that_is_no_ledger_is_named_and_left_alone() {
         assert!(failed.stderr.contains(cause), "{}", failed.stderr);
     }
     assert_eq!(fs::read_to_string(path).unwrap(), "notes of mine");
+}
+
+#[test]
+fn the_manual_checks_the_lists_of_a_long_conversation() {
+    let sandbox = with_key();
+    let calls = (0..2001).map(|id| call("long", id, 1, "m", ""));
+    let build = record(&sandbox, &calls.collect::<Vec<_>>(), 0);
+    sandbox.write("bundle.json", Build::bundle([&build]).unwrap());
+    let script = manual::blocks("docs/ledger.md", "sh").concat();
+    let verified = run(&mut manual::shell(&sandbox, &script)).exits(0);
+    assert!(verified.stdout.starts_with("pages/lists-"));
+    assert!(verified.last_line().starts_with("valid, with flags"));
+}
+
+#[test]
+fn recording_again_follows_a_new_org_id_and_a_revoked_key() {
+    let sandbox = with_key();
+    record(&sandbox, &[priced("c1", 1, 1)], 0);
+    let again = |org_id: &str| {
+        let mut record = command(&sandbox);
+        record.args(["record", "--lineage=c1"]);
+        run(record.env("CONDUCT_ORG_ID", org_id))
+    };
+    let statement = |org_id| {
+        let bundle = again(org_id).exits(0).stdout;
+        sandbox.write("bundle.json", &bundle);
+        conduct(&sandbox, &["verify", "bundle.json"]).exits(0);
+        serde_json::from_str::<Value>(&bundle).unwrap()["statements"][0].take()
+    };
+    assert!(
+        again("Ada Lovelace")
+            .exits(2)
+            .stderr
+            .contains("CONDUCT_ORG_ID")
+    );
+    let named = statement("acme");
+    assert_eq!(named["org_id"], "acme");
+    assert_eq!(statement(""), named);
+
+    let stolen = named["signing_key_id"].as_str().unwrap();
+    let active = key(&sandbox, &["revoke", stolen]);
+    assert_eq!(statement("")["signing_key_id"], active);
 }
