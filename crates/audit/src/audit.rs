@@ -78,8 +78,7 @@ impl Audit {
             .clone()
             .filter_map(|(_, s)| s.fingerprint.lockfile_hash);
         let hashes: HashSet<_> = hashes.collect();
-        let nothing = Watchlist::default();
-        let watchlist = self.watchlist.as_ref().unwrap_or(&nothing);
+        let watchlist = self.watchlist.as_ref();
         let tick = || progress(files.lockfiles.len());
         let lockfiles = resolve(&files.lockfiles, &hashes, watchlist, tick)?;
 

@@ -21,11 +21,11 @@ pub(crate) struct Resolved {
 /// Finds the `wanted` hashes among `versions`, calling `tick` after each version.
 ///
 /// Only files that have one of the hashes are parsed, each once whatever its line endings, and
-/// only what the watchlist says of them is kept.
+/// only what the watchlist says of them is kept. Without a watchlist, none is parsed.
 pub(crate) fn resolve(
     versions: &[Version],
     wanted: &HashSet<LockfileHash>,
-    watchlist: &Watchlist,
+    watchlist: Option<&Watchlist>,
     tick: impl Fn() + Sync,
 ) -> Result<HashMap<LockfileHash, Resolved>, Error> {
     let readings = Mutex::new(HashMap::<_, Arc<OnceLock<Reading>>>::new());
@@ -39,6 +39,9 @@ pub(crate) fn resolve(
         if hashes.is_empty() {
             return None;
         }
+        let Some(watchlist) = watchlist else {
+            return Some((hashes, Reading::default()));
+        };
         let mut readings = readings.lock().unwrap_or_else(PoisonError::into_inner);
         let cell = readings.entry(contents).or_default().clone();
         drop(readings);
