@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use conduct_keyring::Keyring;
 use conduct_ledger::Prices;
 
+use crate::limits::MAX_TIMEOUT;
 use crate::{AccessKey, Provider, Timeouts, Upstream};
 
 /// A gateway's settings.
@@ -53,6 +54,9 @@ pub enum StartError {
     /// It is not clear where this provider's calls should go.
     #[error("{} has more than one upstream", .0.name())]
     RepeatedUpstream(Provider),
+    /// One of the `timeouts` is too long.
+    #[error("a timeout is at most {}h", MAX_TIMEOUT.as_secs() / 3600)]
+    LongTimeout,
     /// `extra_roots` has no certificate, or one that cannot be used.
     #[error("the certificate authorities are not PEM certificates")]
     BadRoots,
@@ -79,6 +83,9 @@ impl Config {
             None if self.behind_tls => return Err(StartError::NeedsProxyKey),
             Some(key) if *key == self.api_key => return Err(StartError::SameKeys),
             _ => {}
+        }
+        if self.timeouts.client.max(self.timeouts.provider) > MAX_TIMEOUT {
+            return Err(StartError::LongTimeout);
         }
         let is_repeated = |provider: &Provider| {
             self.upstreams

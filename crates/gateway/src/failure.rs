@@ -43,7 +43,7 @@ pub enum Failure {
     WebSocket,
     #[error("{0}")]
     CannotSign(String),
-    #[error("cannot reach the provider: {0}")]
+    #[error("cannot reach {0}")]
     ProviderUnreachable(String),
     #[error("the provider's response failed: {0}")]
     ProviderFailed(String),

@@ -10,8 +10,11 @@ pub const MAX_CALL_BYTES: u64 = 128 << 20;
 pub const MAX_UPLOAD_BYTES: u64 = 8 << 30;
 /// The body of `POST /v1/events`.
 pub const MAX_EVENTS_BYTES: u64 = 16 << 20;
+/// Either timeout. A clock could not count to the longest `Duration`.
+pub const MAX_TIMEOUT: Duration = Duration::from_hours(720);
 
-/// How long each side may stay silent. Nothing limits the length of a call that keeps moving.
+/// How long each side may stay silent, up to 30 days. Nothing limits the length of a call that
+/// keeps moving.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timeouts {
     /// For a client to send its next request's headers, to send more of a body, or to take more

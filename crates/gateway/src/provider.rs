@@ -81,13 +81,27 @@ impl Upstream {
         self.provider
     }
 
+    /// The provider and its server, for a client to read. The path is the operator's affair.
+    pub(crate) fn server(&self) -> String {
+        let name = self.provider.name();
+        format!("{name} at {}://{}", self.scheme, self.authority)
+    }
+
     /// The address of `path`, which is below the upstream's own. It cannot change the host.
+    /// An API version that ends one and starts the other, as in the base URLs that compatible
+    /// servers publish, is not doubled.
     pub(crate) fn uri(&self, path: &str, query: Option<&str>) -> Result<Uri, http::Error> {
         let (mark, query) = query.map_or(("", ""), |query| ("?", query));
+        let first = path.split('/').next().unwrap_or_default();
+        let is_version = matches!(first.as_bytes(), [b'v', b'0'..=b'9', ..]);
+        let base = match self.base_path.rsplit_once('/') {
+            Some((before, last)) if is_version && last == first => before,
+            _ => &self.base_path,
+        };
         Uri::builder()
             .scheme(self.scheme.clone())
             .authority(self.authority.clone())
-            .path_and_query([&self.base_path, "/", path, mark, query].concat())
+            .path_and_query([base, "/", path, mark, query].concat())
             .build()
     }
 }
@@ -135,6 +149,20 @@ impl fmt::Display for Upstream {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_api_version_is_not_doubled() {
+        for (base, path, forwarded) in [
+            ("/api/v1/", "v1/responses", "/api/v1/responses"),
+            ("/v1", "responses", "/v1/responses"),
+            ("/v1beta", "v1beta/models", "/v1beta/models"),
+            ("/v1", "v1beta/models", "/v1/v1beta/models"),
+            ("/openai", "openai/models", "/openai/openai/models"),
+        ] {
+            let upstream: Upstream = format!("openai=https://a.test{base}").parse().unwrap();
+            assert_eq!(upstream.uri(path, None).unwrap().path(), forwarded);
+        }
+    }
 
     #[test]
     fn an_upstream_is_a_provider_and_a_plain_web_address() {

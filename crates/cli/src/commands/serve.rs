@@ -28,7 +28,8 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787", value_parser = address)]
     listen: SocketAddr,
 
-    /// Send the calls for anthropic, openai or gemini here, in place of its public API.
+    /// Send the calls for anthropic, openai or gemini here, in place of its public API. The call's
+    /// path is added to the URL, which may end in /v1 or not.
     #[arg(long, value_name = "PROVIDER=URL")]
     upstream: Vec<String>,
 

@@ -16,10 +16,10 @@ use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::time::timeout;
 
-use crate::StartError;
 use crate::body::Body;
 use crate::failure::{Failure, with_causes};
 use crate::limits::MAX_HEAD_BYTES;
+use crate::{StartError, Upstream};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Short, so that a connection is seldom reused just as the provider closes it.
@@ -59,13 +59,18 @@ impl Client {
         Ok(Self { pool, patience })
     }
 
-    pub async fn send(&self, request: Request<Body>) -> Result<Response<Incoming>, Failure> {
+    pub async fn send(
+        &self,
+        upstream: &Upstream,
+        request: Request<Body>,
+    ) -> Result<Response<Incoming>, Failure> {
         let sent = timeout(self.patience, self.pool.request(request)).await;
         sent.map_err(|_| Failure::ProviderSilent(self.patience))?
             .map_err(|error| {
                 let cause = error.source().unwrap_or(&error);
                 if error.is_connect() {
-                    return Failure::ProviderUnreachable(with_causes(cause));
+                    let (server, cause) = (upstream.server(), with_causes(cause));
+                    return Failure::ProviderUnreachable(format!("{server}: {cause}"));
                 }
                 // An upload that is passed on can fail on the client's side.
                 let ours = cause

@@ -61,10 +61,9 @@ impl Proxy {
         let upstream = self
             .upstreams
             .iter()
-            .find(|upstream| upstream.provider() == provider);
-        let uri = upstream
-            .ok_or(Failure::NoRoute)?
-            .uri(path, head.uri.query());
+            .find(|upstream| upstream.provider() == provider)
+            .ok_or(Failure::NoRoute)?;
+        let uri = upstream.uri(path, head.uri.query());
         head.uri = uri.map_err(|_| Failure::InvalidPath)?;
         let caller = Caller::from_headers(&head.headers)?;
         let endpoint = Endpoint::of(provider, &head.method, path)?;
@@ -81,7 +80,8 @@ impl Proxy {
         } else {
             (body.pass_on(MAX_UPLOAD_BYTES)?, None)
         };
-        self.exchange(Request::from_parts(head, body), call).await
+        self.exchange(upstream, Request::from_parts(head, body), call)
+            .await
     }
 
     /// Reads a model call, and gives the body to forward.
@@ -108,10 +108,11 @@ impl Proxy {
 
     async fn exchange(
         &self,
+        upstream: &Upstream,
         request: Request<Body>,
         mut call: Option<OpenCall>,
     ) -> Result<Response<Body>, Failure> {
-        let response = self.client.send(request).await;
+        let response = self.client.send(upstream, request).await;
         if let (Err(failure), Some(call)) = (&response, &mut call) {
             call.fail(failure).await;
         }

@@ -57,6 +57,7 @@ fn nothing_is_sent_to_a_server_with_the_wrong_certificate_so_it_costs_nothing() 
         let served = behind_https(name, trusted);
         let message = assert_error(served.send(&messages(false)), 502, "provider-unreachable");
         assert!(message.contains("certificate"), "{message}");
+        assert!(message.contains("anthropic at https://127."), "{message}");
         assert_eq!(served.newest()["refused"], true);
     }
 }
