@@ -140,11 +140,17 @@ impl Log {
         Ok(())
     }
 
-    /// Adds its events and its new bookmark to `batch`.
-    pub fn store(&mut self, batch: &mut Batch<'_>) -> Result<(), conduct_ledger::Error> {
-        for event in std::mem::take(&mut self.events) {
-            batch.add(&event)?;
-        }
+    /// Adds the events and the new bookmarks of `logs` to `batch`.
+    pub fn store(logs: &mut [Self], batch: &mut Batch<'_>) -> Result<(), conduct_ledger::Error> {
+        batch.add_all(logs.iter().flat_map(|log| &log.events))?;
+        logs.iter_mut()
+            .try_for_each(|log| log.store_commits_and_bookmark(batch))
+    }
+
+    fn store_commits_and_bookmark(
+        &mut self,
+        batch: &mut Batch<'_>,
+    ) -> Result<(), conduct_ledger::Error> {
         for (commit, call) in &mut self.commits {
             // This log may only repeat the conversation that made the commit.
             if let Some(maker) = call

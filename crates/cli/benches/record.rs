@@ -85,7 +85,7 @@ impl Logs {
         // Writing these out must not delay the ledger's own wait for the disk.
         run(&mut sandbox.command("sync")).exits(0);
         let name = format!(
-            "{agent}, {megabytes} MB, {calls} calls in {} logs",
+            "{agent}, {megabytes} MB, {calls} calls, logs: {}",
             files.len()
         );
         Self {

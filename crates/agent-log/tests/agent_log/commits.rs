@@ -137,7 +137,7 @@ impl Scene {
         let home = Sandbox::new();
         let mut ledger = Ledger::open(home.path("ledger")).unwrap();
         let mut batch = ledger.batch().unwrap();
-        logs[0].store(&mut batch).unwrap();
+        Log::store(&mut logs, &mut batch).unwrap();
         batch.commit().unwrap();
         ledger.lineages().unwrap()[0].commits == 1
     }

@@ -20,7 +20,7 @@ fn store(ledger: &mut Ledger, path: &Path) -> usize {
         return 0;
     }
     let mut batch = ledger.batch().unwrap();
-    log.store(&mut batch).unwrap();
+    Log::store(&mut [log], &mut batch).unwrap();
     let stored = batch.commit().unwrap();
     stored.added + stored.updated + stored.repeated
 }

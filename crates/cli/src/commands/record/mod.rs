@@ -226,18 +226,23 @@ fn confirm_commits(logs: &mut [Log], events: &mut Vec<Event>, summary: &mut Summ
 impl Recording {
     /// Stores it, and gives the keys of those `conversations` that have anything to sign.
     fn store(
-        self,
+        mut self,
         ledger: &mut Ledger,
         conversations: &[Conversation],
         summary: &mut Summary,
     ) -> Result<Vec<Id>> {
-        let bar = progress::bar("storing", self.logs.len() as u64);
+        // A step is long enough for the ledger to share between threads.
+        let (logs, events) = (self.logs.chunks_mut(64), self.events.chunks(16_384));
+        let bar = progress::bar("storing", (logs.len() + events.len()) as u64);
         let mut batch = ledger.batch()?;
-        for mut log in self.logs {
-            log.store(&mut batch)?;
+        for logs in logs {
+            Log::store(logs, &mut batch)?;
             bar.inc(1);
         }
-        self.events.iter().try_for_each(|event| batch.add(event))?;
+        for events in events {
+            batch.add_all(events)?;
+            bar.inc(1);
+        }
 
         let now = Timestamp::now();
         for conversation in conversations {
