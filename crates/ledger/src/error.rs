@@ -33,6 +33,18 @@ pub enum Error {
     /// Another process kept its write lock for longer than any ordinary work takes.
     #[error("the ledger is locked by another process")]
     Busy,
+    /// An event has the id of another that says something else. Nothing of its batch is stored.
+    #[error(
+        "the {kind} at {at} in {lineage} has the `id` of a different {kind}; give each its own"
+    )]
+    Conflict {
+        /// Its type.
+        kind: &'static str,
+        /// Its conversation's key.
+        lineage: Id,
+        /// Its time.
+        at: jiff::Timestamp,
+    },
     /// The time given for a build is not one that a record can state.
     #[error("the clock is outside the years 0 to 9999")]
     Clock,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use conduct_canonical_json::{Document, Value};
-use conduct_substrate::Fingerprint;
+use conduct_substrate::{Fingerprint, Model};
 use genai_prices::{Calculator, PriceCalculation, PriceRequest, UsageKey};
 use jiff::Timestamp;
 
@@ -61,14 +61,22 @@ impl Prices {
         let EventKind::Call(call) = &event.kind else {
             return None;
         };
-        self.of(&call.substrate, event.at, &call.tokens.usage()?)
+        let served_by = call.served_by.as_ref();
+        self.of(&call.substrate, served_by, event.at, &call.tokens.usage()?)
     }
 
     /// The list price of one call in billionths of a dollar, if there is one.
-    pub(crate) fn of(&self, ran_on: &Fingerprint, at: Timestamp, usage: &Usage) -> Option<u64> {
+    pub(crate) fn of(
+        &self,
+        ran_on: &Fingerprint,
+        served_by: Option<&Model>,
+        at: Timestamp,
+        usage: &Usage,
+    ) -> Option<u64> {
         let (counts, at) = (library_usage(usage), SystemTime::try_from(at).ok()?);
-        let request = PriceRequest::new(ran_on.model.as_str(), &counts).with_timestamp(at);
-        let quote = |calculator: &Calculator| {
+        let models = || served_by.into_iter().chain([&ran_on.model]);
+        let quote = |calculator: &Calculator, model: &Model| {
+            let request = PriceRequest::new(model.as_str(), &counts).with_timestamp(at);
             let by_provider = request.clone().with_provider_id(ran_on.provider.as_str());
             // One provider's API often fronts another's models, which then have their maker's price.
             let quote = calculator.calculate(&by_provider);
@@ -76,9 +84,13 @@ impl Prices {
         };
 
         let supplied = self.supplied.as_ref().and_then(|supplied| {
-            quote(&supplied.calculator).filter(|it| covers(it, usage) || supplied.is_complete(it))
+            let mut quotes = models().filter_map(|model| quote(&supplied.calculator, model));
+            quotes.find(|it| covers(it, usage) || supplied.is_complete(it))
         });
-        let built_in = || quote(Calculator::bundled()).filter(|it| covers(it, usage));
+        let built_in = || {
+            let mut quotes = models().filter_map(|model| quote(Calculator::bundled(), model));
+            quotes.find(|it| covers(it, usage))
+        };
         amount::nanos(supplied.or_else(built_in)?.total_price)
     }
 }

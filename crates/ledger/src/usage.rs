@@ -1,6 +1,6 @@
 //! Token counts, and the shapes in which providers report them.
 //!
-//! Each constructor gives `None` when the object says nothing of the call's tokens, or holds a
+//! Each constructor gives `None` when the object lacks the call's input or output, or holds a
 //! count that no call could have. Such usage is unknown, which is not the same as zero.
 
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub struct Usage {
 impl Usage {
     /// From the `usage` of Anthropic's Messages API, where cached tokens come on top of the input.
     pub fn from_anthropic(usage: &AnthropicUsage) -> Option<Self> {
-        usage.input_tokens.or(usage.output_tokens)?;
+        usage.input_tokens.and(usage.output_tokens)?;
         let by_term = usage.cache_creation.unwrap_or_default();
         let long = count(by_term.ephemeral_1h_input_tokens)?;
         let short = count(usage.cache_creation_input_tokens)?.saturating_sub(long);
@@ -48,7 +48,7 @@ impl Usage {
     /// From the `usage` of OpenAI's Responses API, where cached tokens are inside the input and
     /// reasoning is inside the output.
     pub fn from_openai_responses(usage: &OpenAiResponsesUsage) -> Option<Self> {
-        usage.input_tokens.or(usage.output_tokens)?;
+        usage.input_tokens.and(usage.output_tokens)?;
         let details = usage.input_tokens_details.unwrap_or_default();
         let cache_read = count(details.cached_tokens)?;
         let cache_write = count(details.cache_write_tokens)?;
@@ -106,7 +106,7 @@ impl Usage {
     }
 }
 
-/// Providers leave out a count that is zero.
+/// Providers leave out a detail that is zero, and Gemini any count.
 fn count(reported: Option<u64>) -> Option<u32> {
     reported.unwrap_or(0).try_into().ok()
 }

@@ -26,6 +26,7 @@ struct Row<'a> {
     first_at: String,
     last_at: String,
     calls: u64,
+    calls_with_unknown_usage: u64,
     tokens: Tokens,
     model_cost_mmu: Option<Mmu>,
     substrates: &'a BTreeSet<String>,
@@ -53,6 +54,7 @@ impl<'a> Row<'a> {
             first_at: format!("{:.3}", lineage.first_at),
             last_at: format!("{:.3}", lineage.last_at),
             calls: lineage.calls,
+            calls_with_unknown_usage: lineage.unknown_usage,
             tokens: Tokens {
                 input: lineage.tokens[0],
                 cache_read: lineage.tokens[1],
@@ -103,7 +105,10 @@ fn table(out: &mut dyn Write, lineages: &[Lineage]) -> io::Result<()> {
         "CONVERSATION",
     ])?;
     for lineage in lineages {
-        let cost = lineage.cost.map(|cost| dollars(cost.to_mmu()).to_string());
+        let more = if lineage.unknown_usage > 0 { "+?" } else { "" };
+        let cost = lineage
+            .cost
+            .map(|cost| format!("{}{more}", dollars(cost.to_mmu())));
         let build = match lineage.head {
             Some(digest) if lineage.is_current => format!("{digest:.12}"),
             Some(digest) => format!("{digest:.12} (behind)"),

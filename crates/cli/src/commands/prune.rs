@@ -11,8 +11,18 @@ use crate::{clock, ledger, output};
 pub struct Args {
     /// Remove builds older than this, such as 12h, 90d or 6mo. Each conversation's newest build
     /// stays, and so do all checkpoints
-    #[arg(long, value_name = "DURATION", default_value = "30d")]
+    #[arg(long, value_name = "DURATION", default_value = "30d", value_parser = age)]
     older_than: Span,
+}
+
+/// Someone who means months must not lose all but the last minutes.
+fn age(text: &str) -> Result<Span, &'static str> {
+    let before_m = text.trim().strip_suffix(['m', 'M']);
+    if before_m.is_some_and(|number| number.trim().parse::<f64>().is_ok()) {
+        return Err("write `mo` for months, or `min` for minutes");
+    }
+    let span = text.trim().parse();
+    span.map_err(|_| "give a number and a unit, such as 30d")
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -21,6 +31,7 @@ pub fn run(args: &Args) -> Result<Status> {
         Some(mut ledger) => ledger.prune(cutoff)?,
         None => Pruned::default(),
     };
+    output::note(format_args!("the cut-off is {cutoff:.0}"));
     output::print(format_args!("builds removed: {removed}, kept: {kept}\n"))?;
     Ok(Status::Success)
 }

@@ -66,7 +66,11 @@ fn log_shows_the_latest_first_and_which_builds_stand() {
     let signed = record(&sandbox, &[priced("c1", 1, 1), priced("c1", 2, 2)], 0);
     let behind = record(&sandbox, &[priced("c2", 1, 3)], 0);
     let usage = r#""usage": {"input": 1, "output": 1},"#;
-    let later = [priced("c2", 2, 4), call("c3", 1, 5, "home-made", usage)];
+    let later = [
+        priced("c2", 2, 4),
+        call("c2", 3, 4, "m", ""),
+        call("c3", 1, 5, "home-made", usage),
+    ];
     open(&sandbox).store(&later).unwrap();
 
     let table = conduct(&sandbox, &["log"]).exits(0).stdout;
@@ -76,7 +80,9 @@ fn log_shows_the_latest_first_and_which_builds_stand() {
         table.lines().skip(1).map(words).collect::<Vec<_>>(),
         [
             "cid:7c1c97df17c06692 2026-03-05T10:00:00Z 1 no price 0 not signed c3".into(),
-            format!("cid:9c0abe51c6e6655d 2026-03-04T10:00:00Z 2 $3.00 0 {behind:.12} (behind) c2"),
+            format!(
+                "cid:9c0abe51c6e6655d 2026-03-04T10:00:00Z 3 $3.00+? 0 {behind:.12} (behind) c2"
+            ),
             format!("cid:d0f631ca1ddba8db 2026-03-02T10:00:00Z 2 $3.00 0 {signed:.12} c1"),
         ]
     );
@@ -91,7 +97,8 @@ fn log_shows_the_latest_first_and_which_builds_stand() {
             "input": 2_000_000, "cache_read": 0, "cache_write_5m": 0, "cache_write_1h": 0,
             "output": 200_000,
         },
-        "acts": 0, "commits": 0, "builds": 1, "digest": signed, "current": true,
+        "calls_with_unknown_usage": 0, "acts": 0, "commits": 0,
+        "builds": 1, "digest": signed, "current": true,
     });
     assert_eq!(rows[2], expected);
 }
@@ -105,7 +112,14 @@ fn prune_takes_30_days_unless_told_and_the_next_bundle_is_truncated() {
     let prune = |args: &[&str]| conduct(&sandbox, &[&["prune"], args].concat());
     assert_eq!(prune(&[]).exits(0).stdout, "builds removed: 1, kept: 2\n");
     prune(&["--older-than=-1d"]).exits(2);
-    prune(&["--older-than=soon"]).exits(2);
+    assert!(prune(&["--older-than=30"]).exits(2).stderr.contains("30d"));
+    assert!(prune(&["--older-than=6m"]).exits(2).stderr.contains("`mo`"));
+    assert!(
+        prune(&["--older-than=6mo"])
+            .exits(0)
+            .stderr
+            .contains("cut-off")
+    );
     let all = prune(&["--older-than=0d"]).exits(0);
     assert_eq!(all.stdout, "builds removed: 1, kept: 1\n");
 

@@ -200,6 +200,7 @@ impl OpenCall {
             kind: EventKind::Call(Call {
                 agent: Some(caller.agent.clone()),
                 checkpoint_id: Some(self.id),
+                served_by: answered_by(),
                 ..Call::new(substrate, tokens)
             }),
         }

@@ -192,6 +192,8 @@ fn call(event: Members<'_>) -> Result<Call> {
     };
     Ok(Call {
         substrate,
+        served_by: None,
+        lacks_response_id: false,
         tokens,
         agent: event.optional("agent", parsed)?,
         checkpoint_id: event.optional("checkpoint_id", parsed)?,

@@ -6,7 +6,7 @@ mod json;
 mod schema;
 
 use conduct_record_model::{ActTuple, CommitId, Commitment, CommitmentSignature, Digest, Id, Mmu};
-use conduct_substrate::Fingerprint;
+use conduct_substrate::{Fingerprint, Model};
 pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
 use jiff::Timestamp;
 pub use json::EventError;
@@ -56,6 +56,11 @@ pub enum EventKind {
 pub struct Call {
     /// What it ran on.
     pub substrate: Fingerprint,
+    /// The model that the response named. If that has a price, it is the call's.
+    pub served_by: Option<Model>,
+    /// Whether its reporter never learns response ids. It is then taken for a call that is stored
+    /// with an agent, as the gateway's are, and has the same conversation and token counts.
+    pub lacks_response_id: bool,
     /// What it used.
     pub tokens: Tokens,
     /// The agent that made it, by which its checkpoint can be listed.
@@ -78,6 +83,8 @@ impl Call {
         Self {
             substrate,
             tokens,
+            served_by: None,
+            lacks_response_id: false,
             agent: None,
             checkpoint_id: None,
             binding: None,

@@ -201,7 +201,13 @@ impl Batch<'_> {
         cost: impl FnOnce() -> Option<u64>,
     ) -> Result<Effect, Error> {
         self.named[named].reports_messages |= call.reports_messages;
-        match calls::place(&self.transaction, event.id, call.checkpoint_id)? {
+        let mut place = calls::place(&self.transaction, event.id, call.checkpoint_id)?;
+        if call.lacks_response_id && matches!(place, Place::Free(_)) {
+            let lineage = self.named[named].lineage;
+            let twin = calls::twin(&self.transaction, event.id, lineage, call.tokens)?;
+            place = twin.map_or(place, |stored| Place::Taken(stored, None));
+        }
+        match place {
             Place::Free(ids) => {
                 let lineage = self.named[named].row(&self.transaction)?;
                 self.calls
@@ -224,7 +230,12 @@ impl Batch<'_> {
     }
 
     fn add_act(&mut self, named: usize, event: &Event, act: &ActTuple) -> Result<Effect, Error> {
-        if self.holds("SELECT 1 FROM acts WHERE id = ?", [event.id.0])? {
+        // A log that was cut may lack the tool's name.
+        let agrees = "SELECT mode = ? AND verdict = ? AND ifnull(tool_name = ?, TRUE)
+                      FROM acts WHERE id = ?";
+        let tool = act.tool_name.as_ref().map(ToolName::as_str);
+        let key = (act.mode.as_str(), act.verdict.as_str(), tool, event.id.0);
+        if self.repeats("act", event, agrees, key)? {
             return Ok(Effect::Repeated);
         }
         let row = (
@@ -234,7 +245,7 @@ impl Batch<'_> {
             act.decision_ref.as_bytes(),
             act.mode.as_str(),
             act.verdict.as_str(),
-            act.tool_name.as_ref().map(ToolName::as_str),
+            tool,
             act.tool_withheld && act.tool_name.is_none(),
         );
         self.insert(
@@ -245,10 +256,8 @@ impl Batch<'_> {
 
     fn add_note(&mut self, named: usize, event: &Event, note: Note) -> Result<Effect, Error> {
         let (kind, value) = note.to_row();
-        if self.holds(
-            "SELECT 1 FROM events WHERE id = ? AND kind = ?",
-            (event.id.0, kind),
-        )? {
+        let agrees = "SELECT value IS ? FROM events WHERE id = ? AND kind = ?";
+        if self.repeats(kind, event, agrees, (&value, event.id.0, kind))? {
             return Ok(Effect::Repeated);
         }
         let row = (
@@ -300,8 +309,24 @@ impl Batch<'_> {
         )
     }
 
-    fn holds(&self, select: &str, key: impl rusqlite::Params) -> Result<bool, Error> {
-        Ok(self.transaction.prepare_cached(select)?.exists(key)?)
+    /// Whether the event is stored already. `agrees` selects whether the one with its id says the
+    /// same.
+    fn repeats(
+        &self,
+        kind: &'static str,
+        event: &Event,
+        agrees: &str,
+        key: impl rusqlite::Params,
+    ) -> Result<bool, Error> {
+        let mut select = self.transaction.prepare_cached(agrees)?;
+        match select.query_row(key, |row| row.get(0)).optional()? {
+            Some(false) => Err(Error::Conflict {
+                kind,
+                lineage: event.conversation.lineage_key(),
+                at: event.at,
+            }),
+            agreed => Ok(agreed.is_some()),
+        }
     }
 
     fn insert(&self, insert: &str, row: impl rusqlite::Params) -> Result<Effect, Error> {

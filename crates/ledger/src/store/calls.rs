@@ -1,7 +1,7 @@
 //! Storing a call as a checkpoint, once however many reporters saw it.
 
 use conduct_record_model::{Digest, Id};
-use conduct_substrate::{Fingerprint, LockfileHash};
+use conduct_substrate::{Fingerprint, LockfileHash, Model};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
@@ -72,13 +72,40 @@ fn find(connection: &Connection, id: Uuid) -> Result<Option<Existing>> {
     let Some(seq) = select.query_row([id], |row| row.get(0)).optional()? else {
         return Ok(None);
     };
+    existing(connection, seq).map(Some)
+}
+
+/// The stored call that a report without a response id is taken for. None is taken twice.
+pub fn twin(
+    connection: &Connection,
+    event: EventId,
+    lineage: Option<i64>,
+    tokens: Tokens,
+) -> Result<Option<Existing>> {
+    let [input, read, short, long, output] = counts(tokens);
+    let mut select = connection.prepare_cached(
+        "SELECT seq FROM checkpoints WHERE twin = ?
+         UNION ALL SELECT seq FROM checkpoints INDEXED BY checkpoints_without_twin
+         WHERE agent IS NOT NULL AND twin IS NULL AND lineage = ? AND input = ? AND cache_read = ?
+             AND cache_write_5m = ? AND cache_write_1h = ? AND output = ?",
+    )?;
+    let key = (event.0, lineage, input, read, short, long, output);
+    let Some(seq) = select.query_row(key, |row| row.get(0)).optional()? else {
+        return Ok(None);
+    };
+    let claim = "UPDATE checkpoints SET twin = ? WHERE seq = ? AND twin IS NULL";
+    connection.prepare_cached(claim)?.execute((event.0, seq))?;
+    existing(connection, seq).map(Some)
+}
+
+fn existing(connection: &Connection, seq: i64) -> Result<Existing> {
     let mut select = connection.prepare_cached(
         "SELECT id, alias, lineage, substrate, at, agent IS NOT NULL, cost,
                 refused, input, cache_read, cache_write_5m, cache_write_1h, output
          FROM checkpoints WHERE seq = ?",
     )?;
     select.query_row([seq], |row| {
-        Ok(Some(Existing {
+        Ok(Existing {
             seq,
             id: row.get(0)?,
             alias: row.get(1)?,
@@ -88,7 +115,7 @@ fn find(connection: &Connection, id: Uuid) -> Result<Option<Existing>> {
             has_agent: row.get(5)?,
             cost: row.get(6)?,
             tokens: row.tokens(7)?,
-        }))
+        })
     })
 }
 
@@ -113,7 +140,7 @@ impl<'a> Calls<'a> {
         // `OR FAIL` spares the journal that undoing one statement would need; any failure undoes
         // the whole transaction.
         let mut insert = connection.prepare_cached(
-            "INSERT OR FAIL INTO checkpoints VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            "INSERT OR FAIL INTO checkpoints VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,NULL)",
         )?;
         insert.execute(params![
             ids.cited,
@@ -164,7 +191,11 @@ impl<'a> Calls<'a> {
         }
 
         let (tokens, cost) = if knows_more {
-            (call.tokens, self.price(&ran_on, stored.at, call.tokens))
+            let served_by = call.served_by.as_ref().or(Some(&call.substrate.model));
+            (
+                call.tokens,
+                self.price(&ran_on, served_by, stored.at, call.tokens),
+            )
         } else {
             (stored.tokens, stored.cost)
         };
@@ -240,7 +271,7 @@ impl<'a> Calls<'a> {
             if unpriced.contains(&model) {
                 continue;
             }
-            if let Some(cost) = self.price(&ran_on, at, tokens) {
+            if let Some(cost) = self.price(&ran_on, None, at, tokens) {
                 update.execute((cost, seq))?;
             } else {
                 unpriced.insert(model);
@@ -249,8 +280,14 @@ impl<'a> Calls<'a> {
         Ok(Vec::from_iter(unpriced))
     }
 
-    fn price(&self, ran_on: &Fingerprint, at: Timestamp, tokens: Tokens) -> Option<u64> {
-        self.prices.of(ran_on, at, &tokens.usage()?)
+    fn price(
+        &self,
+        ran_on: &Fingerprint,
+        served_by: Option<&Model>,
+        at: Timestamp,
+        tokens: Tokens,
+    ) -> Option<u64> {
+        self.prices.of(ran_on, served_by, at, &tokens.usage()?)
     }
 }
 

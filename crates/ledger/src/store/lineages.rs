@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, Result, Row};
 
 use super::Ledger;
 use super::columns::Columns;
-use crate::{Amount, Conversation, Error};
+use crate::{Amount, Conversation, Error, Tokens};
 
 /// One recorded conversation, in figures.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +24,8 @@ pub struct Lineage {
     pub last_at: Timestamp,
     /// Its model calls.
     pub calls: u64,
+    /// Those of them whose usage is unknown, and which are in no sum.
+    pub unknown_usage: u64,
     /// Their tokens, in the order of [`Usage`](crate::Usage)'s fields.
     pub tokens: [u64; 5],
     /// Their list price, unless one has none.
@@ -108,7 +110,9 @@ fn add_calls(connection: &Connection, lineages: &mut HashMap<i64, Lineage>) -> R
         ran_on.insert((id, row.get(1)?));
         lineage.extend_to(row.time(2)?);
         lineage.calls += 1;
-        if let Some(usage) = row.tokens(4)?.usage() {
+        let tokens = row.tokens(4)?;
+        lineage.unknown_usage += u64::from(tokens == Tokens::Unknown);
+        if let Some(usage) = tokens.usage() {
             let cost = row.get::<_, Option<u64>>(3)?.map(Amount::from_nanos);
             lineage.cost = lineage.cost.zip(cost).map(|(sum, cost)| sum + cost);
             for (sum, count) in lineage.tokens.iter_mut().zip(usage.counts()) {
@@ -141,6 +145,7 @@ impl Lineage {
             first_at: Timestamp::MAX,
             last_at: Timestamp::MIN,
             calls: 0,
+            unknown_usage: 0,
             tokens: [0; 5],
             cost: Some(Amount::default()),
             substrates: BTreeSet::new(),

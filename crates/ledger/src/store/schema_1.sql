@@ -46,8 +46,13 @@ CREATE TABLE checkpoints (
     card_hash BLOB,
     commitment TEXT,
     commitment_signature TEXT,
-    commitment_key_id TEXT
+    commitment_key_id TEXT,
+    -- The event id of a report without a response id that was taken for this call.
+    twin BLOB
 ) STRICT;
+CREATE UNIQUE INDEX checkpoints_by_twin ON checkpoints (twin) WHERE twin IS NOT NULL;
+CREATE INDEX checkpoints_without_twin ON checkpoints (lineage, output, input)
+    WHERE agent IS NOT NULL AND twin IS NULL;
 CREATE UNIQUE INDEX checkpoints_by_alias ON checkpoints (alias) WHERE alias IS NOT NULL;
 CREATE INDEX checkpoints_by_lineage ON checkpoints (lineage);
 CREATE INDEX checkpoints_by_agent ON checkpoints (agent, at) WHERE agent IS NOT NULL;

@@ -12,7 +12,7 @@ mod usage;
 
 use std::path::PathBuf;
 
-use conduct_ledger::{Build, Conversation, Event, Ledger, Stored};
+use conduct_ledger::{Build, Call, Conversation, Event, EventKind, Ledger, Stored};
 use conduct_record_model::Id;
 use conduct_signer::{PrivateKey, PublicKey, Signer};
 use conduct_verifier::Verifier;
@@ -45,6 +45,15 @@ fn call(id: &str, more: Value) -> Event {
         "usage": {"input": 1000, "output": 100},
     });
     event("call", id, with(usual, more))
+}
+
+/// A call with what no event line can say.
+fn altered(mut event: Event, alter: impl FnOnce(&mut Call)) -> Event {
+    let EventKind::Call(call) = &mut event.kind else {
+        panic!("no call");
+    };
+    alter(call);
+    event
 }
 
 fn calls(ids: std::ops::Range<u32>) -> Vec<Event> {

@@ -3,7 +3,7 @@
 use conduct_ledger::{BuildError, Event, Prices};
 use serde_json::{Value, json};
 
-use crate::{Scratch, call, calls, event, lineage, statement};
+use crate::{Scratch, altered, call, calls, event, lineage, statement};
 
 fn cost(events: &[Event]) -> Value {
     Scratch::new().record(events)["cost"]["model_cost_mmu"].take()
@@ -97,6 +97,17 @@ fn the_sum_is_rounded_once() {
 fn a_model_behind_another_api_has_its_makers_price() {
     for provider in ["openai", "my-proxy"] {
         assert_eq!(cost(&[call("1", json!({"provider": provider}))]), "150");
+    }
+}
+
+#[test]
+fn the_model_that_answered_sets_the_price_if_it_has_one() {
+    for (served_by, mmu) in [("claude-haiku-4-5", "150"), ("no-such-model", "750")] {
+        let asked = call("1", json!({"model": "claude-opus-4-5"}));
+        let answered = altered(asked, |call| call.served_by = served_by.parse().ok());
+        let started = call("1", json!({"model": "claude-opus-4-5", "usage": null}));
+        assert_eq!(cost(std::slice::from_ref(&answered)), mmu);
+        assert_eq!(cost(&[started, answered]), mmu);
     }
 }
 

@@ -1,13 +1,13 @@
 //! What a second report of an event does.
 
-use conduct_ledger::{Conversation, Event, EventId, Stored};
+use conduct_ledger::{Conversation, Error, Event, EventId, Stored};
 use conduct_record_model::Digest;
 use conduct_substrate::LockfileHash;
 use conduct_test_support::seeded;
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::{Scratch, call, calls, chain_flags, event, lineage};
+use crate::{Scratch, altered, call, calls, chain_flags, event, lineage};
 
 const CHECKPOINT: &str = "ic-00000000-0000-4000-8000-000000000001";
 
@@ -79,6 +79,53 @@ fn calls_with_their_own_checkpoints_stay_apart_when_a_provider_repeats_an_id() {
     let mut scratch = Scratch::new();
     assert_eq!(effects(&scratch.store(&both)), [2, 0, 0]);
     assert_eq!(effects(&scratch.store(&both)), [0, 0, 2]);
+}
+
+#[test]
+fn a_logged_call_without_a_response_id_pairs_with_one_at_the_gateway() {
+    let served = json!({"response_id": "resp_1", "checkpoint_id": CHECKPOINT, "agent": "codex"});
+    let logged = |id, more| altered(call(id, more), |call| call.lacks_response_id = true);
+    let log = [
+        logged(
+            "other counts",
+            json!({"usage": {"input": 1000, "output": 101}}),
+        ),
+        logged("elsewhere", json!({"conversation": "c2"})),
+        call("has its own id", json!({"response_id": "resp_2"})),
+        logged("the same", json!({})),
+        logged("one more like it", json!({})),
+    ];
+    let mut scratch = Scratch::new();
+    scratch.store(&[call("x", served)]);
+    assert_eq!(effects(&scratch.store(&log[..3])), [3, 0, 0]);
+    assert_eq!(effects(&scratch.store(&log[3..])), [1, 0, 1]);
+    assert_eq!(effects(&scratch.store(&log)), [0, 0, 5]);
+}
+
+#[test]
+fn two_different_events_with_one_id_are_refused() {
+    let act = |verdict, tool| json!({"mode": "enforce", "verdict": verdict, "tool_name": tool});
+    let mut scratch = Scratch::new();
+    scratch.store(&one_of_each());
+    for (typ, other) in [
+        ("act", act("pass", Some("Bash"))),
+        ("act", act("block", Some("Edit"))),
+        ("goal_seal", json!({"contract_sha256": "d".repeat(64)})),
+        ("goal_verdict", json!({"on_goal": false})),
+        ("billing", json!({"mu_status": "pending"})),
+    ] {
+        let stored = scratch
+            .ledger
+            .store(&[call("new", json!({})), event(typ, "1", other)]);
+        assert!(matches!(stored, Err(Error::Conflict { kind, .. }) if kind == typ));
+    }
+    assert_eq!(scratch.ledger.lineages().unwrap()[0].calls, 1);
+    assert_eq!(
+        scratch
+            .store(&[event("act", "1", act("block", None))])
+            .repeated,
+        1
+    );
 }
 
 #[test]

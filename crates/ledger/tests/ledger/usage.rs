@@ -51,7 +51,8 @@ fn gemini_has_cached_tokens_inside_and_thoughts_on_top() {
 #[test]
 fn no_counts_or_impossible_ones_are_unknown_and_not_free() {
     let huge = r#"{"input_tokens": 5e9, "prompt_tokens": 5e9, "promptTokenCount": 5e9}"#;
-    for json in ["{}", &huge.replace("e9", "000000000")] {
+    let half = r#"{"input_tokens": 5, "prompt_tokens": 5}"#;
+    for json in ["{}", half, &huge.replace("e9", "000000000")] {
         assert_eq!(read(Usage::from_anthropic, json), None);
         assert_eq!(read(Usage::from_openai_chat, json), None);
         assert_eq!(read(Usage::from_openai_responses, json), None);
