@@ -45,6 +45,7 @@ impl Commit {
 impl Repository {
     /// The commit that a revision such as `origin/main` or `HEAD~2` names, if there is one.
     pub fn resolve(&self, revision: &str) -> Result<Option<ObjectId>, Error> {
+        self.require_unambiguous(revision)?;
         let commit = format!("{revision}^{{commit}}");
         let args = ["--verify", "--quiet", "--end-of-options", &commit];
         match self.git("rev-parse").args(args).text() {
@@ -52,6 +53,26 @@ impl Repository {
             Err(Error::Failed { .. }) => Ok(None),
             Err(other) => Err(other),
         }
+    }
+
+    /// Git prefers a tag to a branch, and fetching from a fork brings in the fork's tags.
+    fn require_unambiguous(&self, revision: &str) -> Result<(), Error> {
+        let name = revision.split(['~', '^']).next().unwrap_or_default();
+        let name = name.split("@{").next().unwrap_or_default();
+        // These mean one thing whatever refs there are.
+        if name == "HEAD" || name.starts_with("refs/") || ObjectId::parse(name).is_some() {
+            return Ok(());
+        }
+        let places = ["refs", "refs/tags", "refs/heads", "refs/remotes"];
+        let candidates = places.map(|place| format!("{place}/{name}"));
+        let git = self.git("for-each-ref").args(["--format=%(refname)"]);
+        let listed = git.args(&candidates).text()?;
+        let is_listed = |candidate: &String| listed.lines().any(|line| line == candidate);
+        let refs: Vec<_> = candidates.into_iter().filter(is_listed).collect();
+        if refs.len() > 1 {
+            return Err(Error::Ambiguous { refs });
+        }
+        Ok(())
     }
 
     /// For each abbreviated or full id, the one commit whose id starts with it, if there is one.

@@ -36,6 +36,18 @@ pub enum Error {
         /// The subcommand.
         command: &'static str,
     },
+    /// A short name fits more than one ref.
+    #[error("the name is ambiguous; give one of these in full: {}", refs.join(", "))]
+    Ambiguous {
+        /// Their full names.
+        refs: Vec<String>,
+    },
+    /// A commit now would replace a file or a link with a folder.
+    #[error("{} is in the way, since it is not a folder; move it first", path.display())]
+    NotAFolder {
+        /// From the top of the repository.
+        path: PathBuf,
+    },
     /// A tree names a file whose contents this clone lacks.
     #[error(
         "this clone lacks the contents of {path} at {commit}; \

@@ -6,7 +6,8 @@ use crate::diff::Summary;
 use crate::{Error, ObjectId, Repository};
 
 impl Repository {
-    /// The files that each commit changes: none for a merge, `None` if its diff cannot be read.
+    /// The files that each commit changes, or `None` if its diff cannot be read. A merge changes
+    /// those that differ from every parent.
     ///
     /// A name outside printable ASCII is in git's quoted form.
     pub fn changed_paths(
@@ -19,7 +20,7 @@ impl Repository {
 }
 
 impl Summary for BTreeSet<String> {
-    const FLAGS: &[&str] = &["--raw"];
+    const FLAGS: &[&str] = &["--raw", "-c"];
 
     fn add(&mut self, line: &[u8]) {
         if let Some((_, path)) = String::from_utf8_lossy(line).split_once('\t') {

@@ -88,10 +88,13 @@ impl Repository {
         Ok(paths.map(PathBuf::from).collect())
     }
 
-    /// The address that the remote `origin` was given, or an empty string.
-    pub fn origin_url(&self) -> Result<String, Error> {
+    /// The `owner/name` that the remote `origin`'s address ends in, over https or ssh.
+    pub fn origin_name(&self) -> Result<String, Error> {
         let setting = ["--default=", "remote.origin.url"];
-        self.git("config").args(setting).text()
+        let url = self.git("config").args(setting).text()?;
+        let path = url.trim_end_matches('/').trim_end_matches(".git");
+        let parts: Vec<_> = path.split(['/', ':']).collect();
+        Ok(parts[parts.len().saturating_sub(2)..].join("/"))
     }
 
     /// `git <name>`, at the top of this repository.

@@ -1,5 +1,7 @@
 //! Committing one file and disturbing nothing else.
 
+use std::path::Path;
+
 use tempfile::TempDir;
 
 use crate::{Error, ObjectId, Repository};
@@ -54,6 +56,16 @@ impl Repository {
         for (file, operation) in UNFINISHED {
             if self.git_dir.join(file).exists() {
                 return Err(Error::Unfinished { operation });
+            }
+        }
+        // Git would silently replace one that is ignored.
+        for folder in Path::new(path).ancestors().skip(1) {
+            let found = self
+                .work_tree()
+                .map(|top| top.join(folder).symlink_metadata());
+            if matches!(found, Some(Ok(found)) if !found.is_dir()) {
+                let path = folder.into();
+                return Err(Error::NotAFolder { path });
             }
         }
         let everything = ["--porcelain", "--untracked-files=all", "--ignored"];

@@ -36,6 +36,7 @@ pub(crate) enum Unbound {
     Empty,
     Unreadable,
     OtherRepository,
+    OtherBundle(u64),
     NotRecorded,
 }
 
@@ -46,6 +47,10 @@ impl fmt::Display for Unbound {
             Self::Empty => "its diff is empty",
             Self::Unreadable => "its diff cannot be read: an object is missing from this clone",
             Self::OtherRepository => "it was recorded only in another repository or clone",
+            Self::OtherBundle(number) => {
+                let advice = "if that number was a mistake, drop this commit";
+                return write!(f, "it holds the bundle of pull request {number}; {advice}");
+            }
             Self::NotRecorded => {
                 "no recorded conversation made it, or it or the lines around it have changed since"
             }
@@ -59,7 +64,11 @@ impl PullRequest<'_> {
         let patches = self.repository.patches(&ids(&self.work))?;
         let lookup = Lookup::new(&index, self.repository.identity());
         let commits = self.work.iter().zip(&patches);
-        let bindings = commits.map(|(commit, patch)| lookup.bind(commit, patch));
+        let bindings = commits.map(|(commit, patch)| {
+            let other = self.other_bundles.get(&commit.id);
+            let explain = |reason| other.map_or(reason, |&number| Unbound::OtherBundle(number));
+            lookup.bind(commit, patch).map_err(explain)
+        });
         Ok(Bindings {
             pull_request: self,
             ties: bindings.collect(),

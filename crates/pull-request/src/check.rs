@@ -6,14 +6,12 @@ use conduct_git::{Commit, ObjectId};
 use conduct_record_model::json::Value;
 use conduct_record_model::{Digest, KeySet, Shaped, StatementType};
 use conduct_verifier::{Report, Verified, VerifiedStatement, Verifier};
-use serde::Serialize;
 
 use crate::history::Standing;
 use crate::{Bundle, PullRequest};
 
 /// A check's conclusion, in GitHub's terms.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Conclusion {
     /// The record holds for this head.
     Success,
@@ -23,14 +21,26 @@ pub enum Conclusion {
     Failure,
 }
 
+impl Conclusion {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Success => "success",
+            Self::Neutral => "neutral",
+            Self::Failure => "failure",
+        }
+    }
+}
+
 /// What decided the conclusion.
 #[derive(Debug)]
 pub(crate) enum Finding {
     Verified,
+    NoCommits,
     NoBundle,
     NoKeySet,
     OtherHead,
     Unreadable(conduct_verifier::Error),
+    TooLarge,
     Invalid,
     NoPrRecord,
     MissingRecord(Digest),
@@ -70,8 +80,11 @@ impl PullRequest<'_> {
             signed: None,
             fails_closed: false,
         };
-        let Some(bundle) = bundle else { return check };
-        let judged = keys.ok_or(Finding::NoKeySet).and_then(|keys| {
+        let judged = bundle.ok_or(Finding::NoBundle).and_then(|bundle| {
+            let keys = keys.ok_or(Finding::NoKeySet)?;
+            if bundle.is_too_large {
+                return Err(Finding::TooLarge);
+            }
             let report = Verifier::new(keys).verify(&bundle.bytes);
             let report = check.report.insert(report.map_err(Finding::Unreadable)?);
             self.judge(bundle, report.verified().ok_or(Finding::Invalid)?)
@@ -81,6 +94,10 @@ impl PullRequest<'_> {
             Ok(signed) => (Finding::OtherHead, Some(signed)),
             Err(finding) => (finding, None),
         };
+        // A head that is signed for is then on the base branch, and its record an earlier PR's.
+        if self.work.is_empty() && check.conclusion() != Conclusion::Failure {
+            check.finding = Finding::NoCommits;
+        }
         check
     }
 
@@ -102,9 +119,8 @@ impl PullRequest<'_> {
         }
     }
 
-    /// With no work, the signed head is on the base branch, and the record is an earlier PR's.
     fn is_signed_head(&self, signed: &str) -> bool {
-        !self.work.is_empty() && self.tips.iter().any(|tip| tip.as_str() == signed)
+        self.tips.iter().any(|tip| tip.as_str() == signed)
     }
 }
 
@@ -136,7 +152,9 @@ impl Check<'_> {
     pub fn conclusion(&self) -> Conclusion {
         match self.finding {
             Finding::Verified => Conclusion::Success,
-            Finding::NoBundle | Finding::NoKeySet | Finding::OtherHead if !self.fails_closed => {
+            Finding::NoCommits | Finding::NoBundle | Finding::NoKeySet | Finding::OtherHead
+                if !self.fails_closed =>
+            {
                 Conclusion::Neutral
             }
             _ => Conclusion::Failure,

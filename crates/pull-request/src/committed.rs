@@ -11,15 +11,21 @@ use crate::{HistoryError, KEY_SET_PATH, PullRequest, bundle_path};
 #[derive(Clone, Debug)]
 pub struct Bundle {
     pub(crate) bytes: Vec<u8>,
+    /// What to call its file.
+    pub(crate) name: String,
     pub(crate) is_committed: bool,
+    /// Whether it was left unread for its size.
+    pub(crate) is_too_large: bool,
 }
 
 impl Bundle {
     /// A bundle that is not in the repository.
-    pub fn uncommitted(text: String) -> Self {
+    pub fn uncommitted(name: String, text: String) -> Self {
         Self {
             bytes: text.into_bytes(),
+            name,
             is_committed: false,
+            is_too_large: false,
         }
     }
 
@@ -29,10 +35,16 @@ impl Bundle {
         commit: &ObjectId,
         number: u64,
     ) -> Result<Option<Self>, conduct_git::Error> {
-        let bytes = read(repository, commit, &bundle_path(number))?;
+        let name = bundle_path(number);
+        let (bytes, is_too_large) = match read(repository, commit, &name) {
+            Err(conduct_git::Error::FileTooLarge { .. }) => (Some(Vec::new()), true),
+            bytes => (bytes?, false),
+        };
         Ok(bytes.map(|bytes| Self {
             bytes,
+            name,
             is_committed: true,
+            is_too_large,
         }))
     }
 

@@ -5,6 +5,7 @@ use std::iter;
 
 use conduct_git::{Commit, ObjectId, Repository};
 
+use crate::location::bundle_number;
 use crate::{HistoryError, bundle_path};
 
 /// A pull request, with its work told apart from the commits that only carry its bundle.
@@ -20,6 +21,8 @@ pub struct PullRequest<'a> {
     pub(crate) work: Vec<Commit>,
     /// Those of them that change the bundle along with something else.
     pub(crate) mixed: Vec<ObjectId>,
+    /// Those that change only another pull request's bundle, and its number.
+    pub(crate) other_bundles: HashMap<ObjectId, u64>,
 }
 
 impl<'a> PullRequest<'a> {
@@ -38,7 +41,7 @@ impl<'a> PullRequest<'a> {
 
         let path = bundle_path(number);
         let (mut work, mut mixed) = (Vec::new(), Vec::new());
-        let mut bundle_commit_parents = HashMap::new();
+        let (mut bundle_commit_parents, mut other_bundles) = (HashMap::new(), HashMap::new());
         for (commit, paths) in commits.into_iter().zip(changes) {
             let paths = paths.unwrap_or_default();
             match (paths.contains(&path), paths.len(), &commit.parents[..]) {
@@ -46,7 +49,11 @@ impl<'a> PullRequest<'a> {
                     bundle_commit_parents.insert(commit.id.clone(), parent.clone());
                     continue;
                 }
-                (true, 2.., _) => mixed.push(commit.id.clone()),
+                (true, 2.., _) | (true, _, [_, _, ..]) => mixed.push(commit.id.clone()),
+                (false, 1, _) => {
+                    let other = paths.first().and_then(|path| bundle_number(path));
+                    other_bundles.extend(other.map(|other| (commit.id.clone(), other)));
+                }
                 _ => {}
             }
             work.push(commit);
@@ -60,13 +67,13 @@ impl<'a> PullRequest<'a> {
             head,
             work,
             mixed,
+            other_bundles,
         })
     }
 }
 
 /// How a commit of work counts in a summary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
     Bound,
     Unbound,

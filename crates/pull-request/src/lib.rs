@@ -18,4 +18,5 @@ pub use check::{Check, Conclusion};
 pub use committed::Bundle;
 pub use error::{AttachError, HistoryError};
 pub use history::PullRequest;
-pub use location::{KEY_SET_PATH, bundle_path};
+use location::KEY_SET_PATH;
+pub use location::bundle_path;

@@ -1,7 +1,7 @@
 //! Where things are in a repository.
 
 /// The key set that a repository trusts, when it is on the base branch.
-pub const KEY_SET_PATH: &str = ".mnemom/jwks.json";
+pub(crate) const KEY_SET_PATH: &str = ".mnemom/jwks.json";
 
 const RECORDS_DIR: &str = ".mnemom/records/";
 

@@ -8,5 +8,6 @@ mod pulls;
 
 pub use client::{Client, is_loopback};
 pub use error::Error;
-pub use post::{Forbidden, MAX_SUMMARY_BYTES, Post};
+pub(crate) use post::MAX_SUMMARY_BYTES;
+pub use post::{Forbidden, Post};
 pub use pulls::{Branch, Pull};

@@ -14,7 +14,7 @@ use super::{Client, Error};
 use crate::Conclusion;
 
 /// The most bytes in a check's summary.
-pub const MAX_SUMMARY_BYTES: usize = 65_535;
+pub(crate) const MAX_SUMMARY_BYTES: usize = 65_535;
 /// Whom a workflow's own token writes as.
 const ACTIONS_LOGIN: &str = "github-actions[bot]";
 /// What GitHub asks for between the writes of a long series.
@@ -31,7 +31,7 @@ pub struct Post {
     pub conclusion: Conclusion,
     /// One line of plain text.
     pub title: String,
-    /// Markdown of at most [`MAX_SUMMARY_BYTES`].
+    /// Markdown of at most 65,535 bytes.
     pub summary: String,
     /// A few lines of Markdown for the comment.
     pub comment: String,
@@ -107,7 +107,7 @@ impl Client {
             "name": post.name,
             "head_sha": post.commit.as_str(),
             "status": "completed",
-            "conclusion": post.conclusion,
+            "conclusion": post.conclusion.as_str(),
             "output": { "title": post.title, "summary": post.summary },
         });
         // A repeat is harmless: of the runs with one name, GitHub shows the latest.

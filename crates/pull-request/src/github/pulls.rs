@@ -47,16 +47,6 @@ impl Branch {
     pub(crate) fn tracking_ref(&self) -> String {
         format!("refs/remotes/origin/{}", self.name)
     }
-
-    /// Whether `url` is that of its repository, over https or ssh.
-    fn is_at(&self, url: &str) -> bool {
-        let path = url.trim_end_matches('/').trim_end_matches(".git");
-        let names: Vec<_> = path.rsplit(['/', ':']).take(2).collect();
-        let (Some(repo), [name, owner]) = (&self.repo, &names[..]) else {
-            return false;
-        };
-        format!("{owner}/{name}").eq_ignore_ascii_case(&repo.full_name)
-    }
 }
 
 impl Pull {
@@ -79,7 +69,9 @@ impl Pull {
         repository: &Repository,
     ) -> Result<Option<ObjectId>, conduct_git::Error> {
         // In a clone of a fork, the branches of `origin` are the pull request's author's.
-        if !self.base.is_at(&repository.origin_url()?) {
+        let origin = repository.origin_name()?;
+        let is_origin = |repo: &Repo| repo.full_name.eq_ignore_ascii_case(&origin);
+        if !self.base.repo.as_ref().is_some_and(is_origin) {
             return Ok(None);
         }
         let (Some(fetched), Some(named), Some(head)) = (

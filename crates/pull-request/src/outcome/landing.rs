@@ -44,9 +44,10 @@ impl Change {
         commits: Vec<Commit>,
     ) -> Result<Vec<Self>, conduct_git::Error> {
         let paths = repository.changed_paths(&ids(&commits))?;
-        let change = |(commit, paths): (_, Option<_>)| Self {
+        let change = |(commit, paths): (Commit, Option<_>)| Self {
+            // A resolved conflict is no work that a revert could undo by itself.
+            paths: paths.filter(|_| !commit.is_merge()).unwrap_or_default(),
             commit,
-            paths: paths.unwrap_or_default(),
         };
         Ok(commits.into_iter().zip(paths).map(change).collect())
     }

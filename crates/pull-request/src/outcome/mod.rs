@@ -6,6 +6,7 @@ mod revert;
 use std::fmt;
 
 use conduct_git::{ObjectId, Repository};
+use conduct_render::counted;
 use jiff::{SignedDuration, Timestamp};
 
 pub(crate) use self::landing::Authorship;
@@ -94,6 +95,7 @@ impl<'a> Merge<'a> {
         };
         Ok(Outcome {
             merge: self.commit().clone(),
+            branch: branch.to_owned(),
             number: self.number,
             window,
             closes_at,
@@ -107,6 +109,8 @@ impl<'a> Merge<'a> {
 pub struct Outcome {
     /// The commit that the base branch moved to.
     pub merge: ObjectId,
+    /// What was searched as the base branch.
+    pub branch: String,
     /// The pull request, if its bundle or GitHub named it.
     pub number: Option<u64>,
     /// For how long after the merge a revert counts.
@@ -154,10 +158,11 @@ impl fmt::Display for Outcome {
 }
 
 fn in_words(window: SignedDuration) -> String {
-    let seconds = window.as_secs();
+    let seconds = window.as_secs().unsigned_abs();
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
-    let whole = units.into_iter().find(|(size, _)| seconds % size == 0);
+    let whole = units
+        .into_iter()
+        .find(|(size, _)| seconds.is_multiple_of(*size));
     let (size, unit) = whole.unwrap_or((1, "second"));
-    let plural = if seconds == size { "" } else { "s" };
-    format!("{} {unit}{plural}", seconds / size)
+    counted(seconds / size, unit)
 }

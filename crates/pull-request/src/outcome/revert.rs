@@ -8,6 +8,7 @@ use conduct_git::{Commit, Error, ObjectId, Patch, PatchId, Repository};
 
 use super::Revert;
 use super::landing::{Change, Landing};
+use crate::bundle_path;
 use crate::history::ids;
 
 /// Something that a later commit could undo.
@@ -46,14 +47,19 @@ pub(super) fn find(
     let patches: HashMap<_, _> = iter::zip(&suspects, repository.patches(&suspects)?).collect();
     let mut first = None;
     let mut undone = HashSet::new();
-    for Change { commit, .. } in &later {
+    let origin = repository.origin_name()?;
+    for Change { commit, paths } in &later {
         let patch = patches.get(&commit.id).and_then(Patch::id);
         let mut covered = Vec::from_iter(patch.and_then(|id| by_patch.get(id)).cloned());
         for line in commit.message.lines() {
             if let Some(id) = reverted_commit(line) {
                 let named = singles.iter().find(|it| it.after.as_str().starts_with(id));
                 covered.extend(named.map(|target| target.covers.clone()));
-            } else if number.is_some() && reverted_pull_request(line) == number {
+            } else if let Some((name, reverted)) = reverted_pull_request(line)
+                && number == Some(reverted)
+                // Other repositories have pull requests of that number too.
+                && (name.eq_ignore_ascii_case(&origin) || paths.contains(&bundle_path(reverted)))
+            {
                 covered.push(0..work.len());
             }
         }
@@ -135,8 +141,8 @@ fn reverted_commit(line: &str) -> Option<&str> {
     (id.len() >= 7).then_some(id)
 }
 
-/// The number in `Reverts owner/name#12`, which GitHub's revert button writes.
-fn reverted_pull_request(line: &str) -> Option<u64> {
+/// The repository and number in `Reverts owner/name#12`, which GitHub's revert button writes.
+fn reverted_pull_request(line: &str) -> Option<(&str, u64)> {
     let (repository, number) = line.trim().strip_prefix("Reverts ")?.split_once('#')?;
-    number.parse().ok().filter(|_| !repository.contains(' '))
+    Some((repository, number.parse().ok()?)).filter(|_| repository.contains('/'))
 }

@@ -3,22 +3,24 @@
 use std::fmt::{self, Display};
 
 use conduct_render::{Style, conversations, problems};
-use conduct_verifier::Report;
+use conduct_verifier::{Limits, Report};
 use serde_json::json;
 
 use super::{Tally, commit_line};
 use crate::check::Finding;
-use crate::{Check, Conclusion, KEY_SET_PATH, bundle_path};
+use crate::{Check, KEY_SET_PATH, bundle_path};
 
 impl Finding {
     /// Its name in JSON, and a few words for people.
     fn names(&self) -> (&'static str, &'static str) {
         match self {
             Self::Verified => ("verified", "the record verifies"),
+            Self::NoCommits => ("no_commits", "the pull request has no commits"),
             Self::NoBundle => ("no_bundle", "no record is attached"),
             Self::NoKeySet => ("no_key_set", "no keys are trusted yet"),
             Self::OtherHead => ("other_head", "the record is for another head"),
             Self::Unreadable(_) => ("bundle_unreadable", "the bundle cannot be read"),
+            Self::TooLarge => ("bundle_too_large", "the bundle is too large to check"),
             Self::Invalid => ("bundle_invalid", "the bundle does not verify"),
             Self::NoPrRecord => ("no_pr_record", "the bundle has no PR record"),
             Self::MissingRecord(_) => ("record_missing", "a conduct record is missing"),
@@ -35,9 +37,10 @@ impl Check<'_> {
         let reasons = self.report.iter().flat_map(Report::reasons);
         let warnings = self.report.iter().flat_map(Report::warnings);
         let commits = self.standings();
-        let commits = commits.map(|(it, state)| json!({ "sha": it.id.as_str(), "state": state }));
+        let commits =
+            commits.map(|(it, state)| json!({ "sha": it.id.as_str(), "state": state.word() }));
         json!({
-            "conclusion": self.conclusion(),
+            "conclusion": self.conclusion().as_str(),
             "cause": self.finding.names().0,
             "bound": tally.bound,
             "unbound": tally.unbound,
@@ -59,11 +62,7 @@ impl Check<'_> {
 
     /// One line, with no outside text in it.
     pub(super) fn title(&self) -> String {
-        let conclusion = match self.conclusion() {
-            Conclusion::Success => "success",
-            Conclusion::Neutral => "neutral",
-            Conclusion::Failure => "failure",
-        };
+        let conclusion = self.conclusion().as_str();
         format!("{conclusion}: {}; {}", self.finding.names().1, self.tally())
     }
 
@@ -72,6 +71,7 @@ impl Check<'_> {
         let value = |text: &str| style.value(text).to_string();
         let pull_request = self.pull_request;
         let signed_head = value(self.signed.as_ref().map_or("", |signed| &signed.head));
+        let file = value(self.bundle.map_or("", |bundle| &bundle.name));
         let attach = "`conduct pr attach`";
         match &self.finding {
             Finding::Verified => format!("A trusted key signed for the work up to {signed_head}."),
@@ -89,12 +89,17 @@ impl Check<'_> {
                  plus the bundle alone. Run {attach} again and push.",
                 value(pull_request.head.as_str())
             ),
-            Finding::Unreadable(error) => {
-                format!(
-                    "{}. Run {attach} again and push.",
-                    value(&error.to_string())
-                )
-            }
+            Finding::NoCommits => "The head has no work that the base lacks. \
+                 The base should be the branch that the pull request goes into."
+                .to_owned(),
+            Finding::Unreadable(error) => format!(
+                "{file} is no bundle: {}. Make one with {attach}.",
+                value(&error.to_string())
+            ),
+            Finding::TooLarge => format!(
+                "{file} is over the limit of {} bytes.",
+                Limits::default().max_bytes
+            ),
             Finding::Invalid => "Nothing that the bundle says can be relied on.".to_owned(),
             Finding::NoPrRecord => format!(
                 "Nothing in it is signed for a pull request's head. Make the bundle with {attach}."

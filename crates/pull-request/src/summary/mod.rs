@@ -7,7 +7,7 @@ mod posts;
 use std::fmt::{self, Display};
 
 use conduct_git::Commit;
-use conduct_render::Style;
+use conduct_render::{Style, counted};
 
 pub(crate) use self::attach::contents;
 use crate::history::Standing;
@@ -38,14 +38,13 @@ impl FromIterator<Standing> for Tally {
 
 impl Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = |count| if count == 1 { "" } else { "s" };
-        let Self { total, merges, .. } = *self;
-        write!(f, "{} of {total} commit{} bound", self.bound, plural(total))?;
+        let total = counted(self.total as u64, "commit");
+        write!(f, "{} of {total} bound", self.bound)?;
         if self.unbound > 0 {
             write!(f, ", {} unbound", self.unbound)?;
         }
-        if merges > 0 {
-            write!(f, ", {merges} merge commit{}", plural(merges))?;
+        if self.merges > 0 {
+            write!(f, ", {}", counted(self.merges as u64, "merge commit"))?;
         }
         Ok(())
     }

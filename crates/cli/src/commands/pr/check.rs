@@ -62,10 +62,10 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
     drop(reading);
 
     let bundle = match &args.bundle {
-        Some(path) => Some(Bundle::uncommitted(input::read_text(
-            path,
-            input::MAX_BYTES,
-        )?)),
+        Some(path) => {
+            let text = input::read_text(path, input::MAX_BYTES)?;
+            Some(Bundle::uncommitted(path.display().to_string(), text))
+        }
         None => pull_request.committed_bundle()?,
     };
     let keys = match &args.jwks {

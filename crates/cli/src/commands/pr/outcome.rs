@@ -67,6 +67,12 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
     }
     let outcome = find(args, merge, pull.as_ref(), github.as_ref())?;
     output::print(format_args!("{outcome}\n"))?;
+    if args.base.is_none() {
+        let branch = &outcome.branch;
+        output::note(format_args!(
+            "took {branch} as the branch that it went into; --base names another"
+        ));
+    }
     if args.github {
         publish(args, &outcome, github.as_ref())?;
     }

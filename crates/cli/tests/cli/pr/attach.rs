@@ -137,6 +137,8 @@ fn a_bundle_commit_is_known_by_its_diff() {
     project.commit("smuggled", "code", &message);
     project.commit(".mnemom/records/8.json", "{}", &message);
     assert_eq!(project.bound(), [true, false, false]);
+    let shown = project.attach(&["--output=../out"]).stdout;
+    assert_contains(&shown, "it holds the bundle of pull request 8");
     assert_eq!(project.check(&[])["cause"], "other_head");
 }
 
@@ -226,4 +228,23 @@ fn it_loses_no_work_in_progress() {
         assert_eq!(project.git(&["status", "--porcelain"]), "");
         assert_eq!(project.head(), head);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_ignored_file_or_link_in_the_bundles_way_is_kept() {
+    let sandbox = Sandbox::new();
+    let project = Project::new(&sandbox);
+    let head = project.agent_commit("a");
+    project.write(".git/info/exclude", "records");
+    project.write(".mnemom/records", "notes");
+    let path = project.dir().join(".mnemom/records");
+    assert_contains(&project.attach(&[]).exits(2).stderr, "is in the way");
+    assert_eq!(fs::read(&path).unwrap(), b"notes");
+
+    fs::remove_file(&path).unwrap();
+    std::os::unix::fs::symlink(sandbox.home(""), &path).unwrap();
+    assert_contains(&project.attach(&[]).exits(2).stderr, "is in the way");
+    assert!(path.is_symlink());
+    assert_eq!(project.head(), head);
 }

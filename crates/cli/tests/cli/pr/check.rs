@@ -250,7 +250,8 @@ fn a_merged_pull_requests_bundle_does_not_vouch_for_an_empty_one() {
     let sandbox = Sandbox::new();
     let project = Project::attached(&sandbox);
     project.git(&["branch", "--force", "main", "topic~"]);
-    assert_concludes(&project, &[], "neutral", "other_head");
+    assert_concludes(&project, &[], "neutral", "no_commits");
+    assert_concludes(&project, &["--head=main"], "neutral", "no_commits");
 }
 
 // Rules: PR-HISTORY
@@ -344,4 +345,46 @@ fn more_commits_start_no_more_processes() {
     let few = processes(3);
     assert!(few.iter().all(|&count| count > 0));
     assert_eq!(processes(30), few);
+}
+
+// Rules: PR-KEYS
+#[test]
+fn a_tag_cannot_stand_in_for_the_base_branch() {
+    let sandbox = Sandbox::new();
+    let project = Project::attached(&sandbox);
+    project.git(&["update-ref", "refs/remotes/origin/main", "main"]);
+    project.git(&["tag", "origin/main", "topic~"]);
+    project.git(&["config", "core.warnAmbiguousRefs", "false"]);
+    let check = |base| project.conduct(&["pr", "check", "--number=7", "--base", base]);
+    for base in ["origin/main", "origin/main~0"] {
+        let both = "refs/tags/origin/main, refs/remotes/origin/main";
+        assert_contains(&check(base).exits(2).stderr, both);
+    }
+    assert_contains(&check("refs/remotes/origin/main").stdout, "success");
+}
+
+// Rules: PR-CONCLUSION
+#[test]
+fn a_merge_that_adds_the_bundle_fails() {
+    let sandbox = Sandbox::new();
+    let project = Project::new(&sandbox);
+    project.agent_commit("a");
+    project.attach(&["--output=../bundle"]).exits(0);
+    project.on_main(|| drop(project.commit("b", "", "Move on")));
+    project.git(&["merge", "-q", "--no-commit", "main"]);
+    project.commit(BUNDLE, fs::read(sandbox.path("bundle")).unwrap(), "Merge");
+    assert_concludes(&project, &[], "failure", "mixed_commit");
+    project.write("lines", "smuggled");
+    project.git(&["commit", "-qa", "--amend", "--no-edit"]);
+    assert_concludes(&project, &[], "failure", "mixed_commit");
+}
+
+#[test]
+fn a_file_that_cannot_be_a_bundle_fails_by_name() {
+    let sandbox = Sandbox::new();
+    let project = Project::attached(&sandbox);
+    project.commit(BUNDLE, vec![b' '; (64 << 20) + 1], "Inflate");
+    assert_eq!(project.check(&[])["cause"], "bundle_too_large");
+    let shown = run(&mut project.pr_command("check", &["--bundle=lines"])).exits(1);
+    assert_contains(&shown.stdout, "lines is no bundle");
 }

@@ -42,6 +42,7 @@ fn the_manual_runs() {
     let success = "success: the record verifies; 1 of 1 commit bound\n";
     assert_contains(&shell(&attach), "Tool names in the bundle: Bash");
     assert_contains(&shell(&check), success);
+    shell(r#"conduct key revoke "$(conduct key list | awk '$2 == "active" { print $1 }')""#);
     assert_contains(&shell(&theft), "1 of 1 commit bound");
     assert_contains(&shell(&check), success);
     assert_contains(&shell(&uncommitted), success);

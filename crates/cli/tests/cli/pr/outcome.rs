@@ -184,3 +184,21 @@ fn a_branch_without_the_merge_or_a_bad_window_is_an_error() {
         assert_contains(&outcome.exits(2).stderr, message);
     }
 }
+
+// Rules: PR-REVERT
+#[test]
+fn reverting_another_repositorys_pull_request_is_no_revert() {
+    let sandbox = Sandbox::new();
+    let project = Project::new(&sandbox);
+    let merge = merge(&project, Squash, true);
+    let url = "git@github.invalid:example/project.git";
+    project.git(&["config", "remote.origin.url", url]);
+    project.commit("a", "pinned", "Pin\n\nReverts other/lib#7");
+    let shown = project.conduct(&["pr", "outcome", "--merge", &merge, "--window=30d"]);
+    assert_contains(&shown.stdout, "still inside");
+    assert_contains(&shown.stderr, "took HEAD as the branch");
+
+    project.commit("a", "undone", "Undo\n\nReverts example/project#7");
+    let line = outcome(&project, &merge, "30d");
+    assert_eq!(line, reverted_by_head(&project, ""));
+}
