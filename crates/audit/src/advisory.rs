@@ -24,6 +24,9 @@ pub enum AdvisoryError {
     /// An advisory lacks a member that says what it is about.
     #[error("it is not an OSV advisory: it has no `{0}`")]
     Missing(&'static str),
+    /// It is an answer of the OSV API that has further pages.
+    #[error("it is one page of several; join the `vulns` of all pages in one array")]
+    Paged,
 }
 
 impl Advisory {
@@ -33,6 +36,13 @@ impl Advisory {
             serde_json::from_str(text)?
         } else {
             let mut document: Document = serde_json::from_str(text)?;
+            if document
+                .next_page_token
+                .take()
+                .is_some_and(|token| !token.is_empty())
+            {
+                return Err(AdvisoryError::Paged);
+            }
             document.vulns.take().unwrap_or_else(|| vec![document])
         };
         documents.into_iter().map(Self::new).collect()
@@ -96,6 +106,10 @@ impl Releases {
             .filter(|r| !r.kind.eq_ignore_ascii_case("GIT"));
         let ranges: Vec<_> = ranges.map(|range| Range::new(ecosystem, range)).collect();
         let names_releases = !listed.is_empty() || !ranges.is_empty();
+        // Beside a range, an odd spelling is an old release. Otherwise it may stand for many.
+        let is_vague =
+            |text: &String| ranges.is_empty() || text.contains(['<', '>', '=', '^', '~', '*']);
+        let names_releases = names_releases && !irregular.iter().any(is_vague);
         Self {
             complete: names_releases && ranges.iter().all(Option::is_some),
             listed,
@@ -191,10 +205,10 @@ fn join_touching(sorted: Vec<(Option<Version>, Bound)>) -> Vec<(Option<Version>,
     let mut joined = Vec::with_capacity(sorted.len());
     let mut sorted = sorted.into_iter().peekable();
     while let Some((version, bound)) = sorted.next() {
-        let ends_later = sorted.peek().is_some_and(|(_, b)| *b != Bound::Introduced);
+        let goes_on = sorted.peek().is_none_or(|(_, b)| *b != Bound::Introduced);
         match (&joined[..], bound) {
             ([.., (_, Bound::Introduced), (first, Bound::Introduced)], Bound::LastAffected)
-                if *first == version && ends_later =>
+                if *first == version && goes_on =>
             {
                 joined.pop();
             }
@@ -211,6 +225,7 @@ struct Document {
     withdrawn: Option<String>,
     affected: Option<Vec<Affected>>,
     vulns: Option<Vec<Document>>,
+    next_page_token: Option<String>,
 }
 
 #[derive(Deserialize)]

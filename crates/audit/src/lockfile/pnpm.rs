@@ -17,7 +17,7 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
     let mut majors = Vec::new();
     let mut entries: Vec<Entry> = Vec::new();
     let (mut has_dependencies, mut has_snapshots) = (false, false);
-    yaml::walk(text, |path, value| {
+    yaml::walk(text, |path, value, line| {
         match (path, value, entries.last_mut()) {
             (["lockfileVersion"], Some(version), _) => {
                 majors.push(version.split('.').next().unwrap_or_default().to_owned());
@@ -36,9 +36,8 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
                 (["resolution", "type"], "git") => entry.source = Some("git:".to_owned()),
                 (["resolution", "type"], "directory") => entry.source = Some("link:".to_owned()),
                 // These ship inside the package's tarball, at versions that the file leaves out.
-                (["bundledDependencies"], name) if name != "true" => {
-                    lockfile.add(name, None, Origin::Release);
-                }
+                (["bundledDependencies"], "true") => drop(lockfile.opaque_line.get_or_insert(line)),
+                (["bundledDependencies"], name) => lockfile.add(name, None, Origin::Release),
                 _ => {}
             },
             ([.., "version"], Some(version), _) => {

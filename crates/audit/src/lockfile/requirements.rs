@@ -85,9 +85,9 @@ fn entry(line: &str) -> Option<Entry<'_>> {
         return Some(Entry::Nothing);
     }
     if line.starts_with('-') {
-        let is_harmless = SETTINGS.iter().any(|o| line.starts_with(o));
-        let includes = line.contains(" -r") || line.contains(" --requirement");
-        return Some(if is_harmless && !includes {
+        let mut options = line.split_whitespace().filter(|word| word.starts_with('-'));
+        let is_harmless = options.all(|option| SETTINGS.iter().any(|o| option.starts_with(o)));
+        return Some(if is_harmless {
             Entry::Nothing
         } else {
             Entry::Opaque
@@ -127,7 +127,10 @@ fn entry(line: &str) -> Option<Entry<'_>> {
 fn location(line: &str) -> Entry<'_> {
     let is_remote = line.contains('$') || (line.contains("://") && !line.starts_with("file:"));
     match line.split_once("egg=") {
-        Some((_, egg)) => Entry::Package(split_name(egg).0, None),
+        Some((_, egg)) => match split_name(egg) {
+            (name, rest) if name.is_empty() || rest.starts_with(['$', '%']) => Entry::Opaque,
+            (name, _) => Entry::Package(name, None),
+        },
         None if is_remote || line.starts_with("git+") => Entry::Opaque,
         None if Origin::of_path(line) == Origin::Release => Entry::Opaque,
         None => Entry::Folder,

@@ -9,17 +9,21 @@ use super::Error;
 /// Lockfiles keep nothing that we need below this.
 const PATH_LEN: usize = 5;
 
-/// Calls `visit` with the path of each key, and again with each scalar under it.
+/// Calls `visit` with the path of each key, and again with each scalar under it. The last
+/// argument is the line.
 ///
 /// Sequences add nothing to the path, and all documents are walked. Aliases, which no package
 /// manager writes, are refused.
-pub(super) fn walk(text: &str, mut visit: impl FnMut(&[&str], Option<&str>)) -> Result<(), Error> {
+pub(super) fn walk(
+    text: &str,
+    mut visit: impl FnMut(&[&str], Option<&str>, usize),
+) -> Result<(), Error> {
     let mut keys: Vec<Cow<str>> = Vec::new();
     let mut open = Vec::new();
-    let mut visit = |keys: &[Cow<str>], value: Option<&str>| {
+    let mut visit = |keys: &[Cow<str>], value: Option<&str>, line| {
         let path: [&str; PATH_LEN] = std::array::from_fn(|i| keys.get(i).map_or("", |key| key));
         if let Some(path) = path.get(..keys.len()) {
-            visit(path, value);
+            visit(path, value, line);
         }
     };
     for event in Parser::new_from_str(text) {
@@ -28,7 +32,7 @@ pub(super) fn walk(text: &str, mut visit: impl FnMut(&[&str], Option<&str>)) -> 
             (Event::Scalar(key, ..), Some(state @ Expect::Key)) => {
                 *state = Expect::Value;
                 keys.push(key);
-                visit(&keys, None);
+                visit(&keys, None, span.start.line());
                 continue;
             }
             (Event::Alias(_), _)
@@ -38,7 +42,7 @@ pub(super) fn walk(text: &str, mut visit: impl FnMut(&[&str], Option<&str>)) -> 
             (Event::MappingStart(..), _) => open.push(Expect::Key),
             (Event::SequenceStart(..), _) => open.push(Expect::Item),
             (Event::MappingEnd | Event::SequenceEnd, _) => drop(open.pop()),
-            (Event::Scalar(value, ..), _) => visit(&keys, Some(&value)),
+            (Event::Scalar(value, ..), _) => visit(&keys, Some(&value), span.start.line()),
             _ => {}
         }
         // A value has ended.

@@ -48,7 +48,7 @@ fn classic(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
 
 fn berry(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
     let mut entries: Vec<[Option<String>; 2]> = Vec::new();
-    yaml::walk(text, |path, value| {
+    yaml::walk(text, |path, value, _| {
         match (path, value, entries.last_mut()) {
             (["__metadata", ..], ..) => {}
             ([_], None, _) => entries.push([None, None]),

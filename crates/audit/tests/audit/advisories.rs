@@ -21,6 +21,12 @@ fn advisory(ranges: &Value) -> Value {
     json!({"id": "X-1", "affected": [{"package": package, "ranges": ranges}]})
 }
 
+fn listing(versions: &Value, ranges: &Value) -> Value {
+    let mut advisory = advisory(ranges);
+    advisory["affected"][0]["versions"] = versions.clone();
+    advisory
+}
+
 fn range(events: &Value) -> Value {
     advisory(&json!([{"type": "SEMVER", "events": events}]))
 }
@@ -72,6 +78,11 @@ fn bounds_include_and_exclude_as_osv_says() {
             "2.0.1",
         ),
         (
+            json!([{"introduced": "1.0.0"}, {"last_affected": "1.5.0"}, {"introduced": "1.5.0"}]),
+            "9.0.0",
+            "0.9.0",
+        ),
+        (
             json!([{"introduced": "0"}, {"limit": "2.0.0"}]),
             "1.9.9",
             "2.0.0",
@@ -94,6 +105,11 @@ fn an_advisory_that_cannot_be_ordered_clears_nothing() {
         range(&json!([{"fixed": "0.1.0"}])),
         advisory(&json!([{"type": "GIT", "events": [{"introduced": "0"}]}])),
         advisory(&Value::Null),
+        listing(&json!(["0.1.0", "1.x"]), &Value::Null),
+        listing(
+            &json!([">= 0.5.0"]),
+            &json!([{"type": "SEMVER", "events": [{"introduced": "2.0.0"}]}]),
+        ),
     ] {
         assert_eq!(
             check(&advisory, "1.0.0"),
@@ -140,6 +156,7 @@ fn other_json_is_no_advisory() {
         "id: X-1",
         r#"{"name": "a"}"#,
         summary,
+        r#"{"vulns": [], "next_page_token": "more"}"#,
         &misspelt,
     ] {
         assert!(Advisory::parse(text).is_err(), "{text}");

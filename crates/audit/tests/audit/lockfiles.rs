@@ -148,6 +148,10 @@ fn what_pnpm_bundles_is_named_without_a_version() {
         listing(&Format::Pnpm.parse(text).unwrap()),
         ["a@1.0.0", "b"]
     );
+    let all = Format::Pnpm
+        .parse(&text.replace("\n    - b", " true"))
+        .unwrap();
+    assert_eq!(all.opaque_line, Some(4));
 }
 
 #[test]
