@@ -43,8 +43,16 @@ pub enum Error {
     #[error("the ledger is empty, so there is nothing to audit; run `conduct record` first")]
     NoCheckpoints,
     /// The selection leaves out every checkpoint.
-    #[error("none of the {0} checkpoints is selected, so there is nothing to audit")]
-    NothingSelected(u64),
+    #[error(
+        "none of the {checkpoints} checkpoints is selected, so there is nothing to audit{}",
+        hints.iter().flat_map(|hint| ["; ", hint.as_str()]).collect::<String>()
+    )]
+    NothingSelected {
+        /// How many there are.
+        checkpoints: u64,
+        /// The selection's values that no checkpoint has.
+        hints: Vec<String>,
+    },
     /// A lockfile that was named cannot be opened.
     #[error("cannot read {}", .0.display())]
     Lockfile(PathBuf, #[source] io::Error),
@@ -66,9 +74,11 @@ impl Audit {
         let files = Files::find(&self.projects, &self.lockfiles)?;
         let mut published = Published::read(&files.bundles)?;
         let tally = Tally::new(self, ledger, &mut published)?;
+        let recorded: Vec<_> = tally.substrates.iter().map(|s| &s.fingerprint).collect();
+        let hints = self.selection.hints(&recorded);
         match (tally.selected, tally.not_selected) {
             (0, 0) => return Err(Error::NoCheckpoints),
-            (0, all) => return Err(Error::NothingSelected(all)),
+            (0, checkpoints) => return Err(Error::NothingSelected { checkpoints, hints }),
             _ => {}
         }
 
@@ -104,7 +114,11 @@ impl Audit {
             status,
             summary,
             not_selected: tally.not_selected,
-            notes: self.notes(&lockfiles, lockfiles.len() < hashes.len()),
+            notes: [
+                hints,
+                self.notes(&lockfiles, lockfiles.len() < hashes.len()),
+            ]
+            .concat(),
             substrates,
             gaps,
             rows,

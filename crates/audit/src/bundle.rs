@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use conduct_record_model::json::{Document, Object, Value};
 use conduct_record_model::{Count, Digest, SIGNATURE, Shaped, StatementType, unix_millis};
 
-use crate::files;
+use crate::contents;
 use crate::report::Moment;
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Bundle {
 
     fn fill(&mut self, bytes: Option<&[u8]>) -> Result<(), &'static str> {
         let bytes = bytes.ok_or("it is too large, unreadable or missing from this clone")?;
-        let text = files::decode(bytes).ok_or("it is not text")?;
+        let text = contents::decode(bytes).ok_or("it is not text")?;
         let document = Document::parse(&text).map_err(|_| "it is not strict JSON")?;
         let statements = document.root().get("statements").and_then(Value::as_array);
         let (mut named, mut all_read) = (Vec::new(), true);

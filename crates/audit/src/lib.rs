@@ -3,6 +3,7 @@
 mod advisory;
 mod audit;
 mod bundle;
+mod contents;
 mod csv;
 mod ecosystem;
 mod export;

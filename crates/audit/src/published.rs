@@ -1,6 +1,7 @@
 //! The conversations that the bundles in `.mnemom/records/` tell of.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,7 +9,8 @@ use conduct_record_model::Digest;
 
 use crate::Error;
 use crate::bundle::Bundle;
-use crate::files::{self, Version};
+use crate::contents;
+use crate::files::Version;
 use crate::report::{Code, Gap, Moment, Place, PullRequest};
 
 #[derive(Default)]
@@ -35,7 +37,7 @@ pub(crate) struct Lineage {
 impl Published {
     /// Every version counts, since the bundle of an open pull request is only on its branch.
     pub(crate) fn read(versions: &[Version]) -> Result<Self, Error> {
-        let bundles = files::map_contents(versions, |_, bytes| Bundle::read(bytes))?;
+        let bundles = contents::map(versions, |_, bytes| Bundle::read(bytes))?;
         let mut published = Self::default();
         let mut faults = BTreeMap::new();
         for (version, bundle) in versions.iter().zip(bundles) {
@@ -68,10 +70,11 @@ impl Published {
 }
 
 fn pull_request(place: &Place) -> Arc<PullRequest> {
-    let stem = Path::new(&place.path).file_stem();
+    let stem = Path::new(&place.path).file_stem().and_then(OsStr::to_str);
+    let number = stem.and_then(|stem| stem.parse::<u64>().ok().filter(|n| n.to_string() == stem));
     Arc::new(PullRequest {
         repository: place.repository.clone(),
-        number: stem.and_then(|stem| stem.to_str()?.parse().ok()),
+        number,
         bundle: place.path.clone(),
     })
 }

@@ -21,6 +21,9 @@ pub enum QueryError {
     /// It is neither `ECOSYSTEM:NAME[@VERSION]` nor a purl.
     #[error("write ECOSYSTEM:NAME@VERSION, such as npm:chalk@5.6.1, or a purl")]
     Malformed,
+    /// It is a list.
+    #[error("give one package, and repeat --package for each of the others")]
+    Several,
     /// The ecosystem is not one of ours.
     #[error("the ecosystem must be npm, pypi or cargo")]
     Ecosystem,
@@ -60,6 +63,12 @@ impl FromStr for PackageQuery {
     type Err = QueryError;
 
     fn from_str(text: &str) -> Result<Self, QueryError> {
+        // A purl's qualifiers may hold commas, and so may a range.
+        let before_qualifiers = text.split('?').next().unwrap_or_default();
+        let mut others = before_qualifiers.split(',').skip(1).map(str::trim_start);
+        if others.any(|other| other.starts_with(|c: char| c.is_alphabetic() || c == '@')) {
+            return Err(QueryError::Several);
+        }
         let (prefix, rest) = text.trim().split_once(':').ok_or(QueryError::Malformed)?;
         if !prefix.eq_ignore_ascii_case("pkg") {
             let (name, version) = split_name(rest.trim());

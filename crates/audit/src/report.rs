@@ -24,7 +24,7 @@ pub struct Report {
     pub substrates: Vec<Finding>,
     /// Work that is known to exist and could not be looked at. All of it is unknown.
     pub gaps: Vec<Gap>,
-    /// What may explain a missing lockfile.
+    /// What may explain a missing lockfile or an empty answer.
     #[serde(skip)]
     pub notes: Vec<String>,
     #[serde(skip)]

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use conduct_substrate::LockfileHash;
 
-use crate::files::{self, Version};
+use crate::contents;
+use crate::files::Version;
 use crate::judge::Reading;
 use crate::lockfile::{self, Format, Lockfile};
 use crate::report::Place;
@@ -29,7 +30,7 @@ pub(crate) fn resolve(
     tick: impl Fn() + Sync,
 ) -> Result<HashMap<LockfileHash, Resolved>, Error> {
     let readings = Mutex::new(HashMap::<_, Arc<OnceLock<Reading>>>::new());
-    let found = files::map_contents(versions, |version, bytes| {
+    let found = contents::map(versions, |version, bytes| {
         tick();
         let bytes = bytes?;
         let mut hashes = checkout_hashes(bytes);
@@ -88,7 +89,7 @@ fn checkout_hashes(bytes: &[u8]) -> Vec<LockfileHash> {
 }
 
 fn parse(format: Option<Format>, bytes: &[u8]) -> Result<Lockfile, lockfile::Error> {
-    let text = files::decode(bytes).ok_or(lockfile::Error::NotText)?;
+    let text = contents::decode(bytes).ok_or(lockfile::Error::NotText)?;
     match format {
         Some(format) => format.parse(&text),
         None => Lockfile::parse_any(&text),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use conduct_render::escape;
+use conduct_render::{counted, escape};
 
 use crate::Hit;
 use crate::report::{Conversation, Finding, Gap, Report, Status};
@@ -50,7 +50,13 @@ fn write_finding(f: &mut Formatter<'_>, finding: &Finding) -> fmt::Result {
     let Some(shares) = &finding.conversations else {
         return Ok(());
     };
-    writeln!(f, "{}: {}", label(finding.status), finding.fingerprint)?;
+    let substrate = finding.fingerprint.to_string();
+    writeln!(
+        f,
+        "{}: {}",
+        label(finding.status),
+        escape::message(&substrate)
+    )?;
     let in_sdk = finding
         .sdk_matches
         .iter()
@@ -102,11 +108,10 @@ fn write_conversation(
     checkpoints: u64,
 ) -> fmt::Result {
     let name = conversation.name().unwrap_or("unknown");
-    let plural = if checkpoints == 1 { "" } else { "s" };
     write_field(
         f,
         "conversation",
-        [format!("{name}, {checkpoints} checkpoint{plural}")],
+        [format!("{name}, {}", counted(checkpoints, "checkpoint"))],
     )?;
     write_list(f, "  records", conversation.record_digests.as_deref())?;
     write_list(f, "  commits", conversation.commits.as_deref())?;
@@ -133,7 +138,6 @@ fn write_field(
     Ok(())
 }
 
-/// The parts of a fingerprint are printable ASCII, so they need no escaping.
 fn write_table(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
     let absent = || "-".to_owned();
     let findings = report.substrates.iter().map(|finding| {
@@ -149,6 +153,7 @@ fn write_table(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
                 .lockfile_hash
                 .map_or_else(absent, |hash| format!("{:.12}", hash.to_string())),
         ]
+        .map(|cell| escape::message(&cell).to_string())
     });
     let elsewhere = report
         .gaps
@@ -192,11 +197,8 @@ fn write_pull_requests(f: &mut Formatter<'_>, findings: &[Finding]) -> fmt::Resu
     let known = known
         .iter()
         .map(|pr| escape::message(&pr.to_string()).to_string());
-    let unlinked = match unlinked.len() {
-        0 => None,
-        1 => Some("unknown for 1 conversation".to_owned()),
-        count => Some(format!("unknown for {count} conversations")),
-    };
+    let count = counted(unlinked.len() as u64, "conversation");
+    let unlinked = (!unlinked.is_empty()).then(|| format!("unknown for {count}"));
     let parts: Vec<_> = known.chain(unlinked).collect();
     if parts.is_empty() {
         return Ok(());

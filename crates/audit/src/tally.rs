@@ -159,9 +159,10 @@ impl Tally {
     }
 
     fn add_substrate(&mut self, audit: &Audit, fingerprint: &Fingerprint) -> usize {
-        // Without a watchlist, the selection is the question rather than a filter.
+        // Without a watchlist, the selection is the question rather than a filter. A filter keeps
+        // what it cannot rule out.
         let is_selected =
-            audit.watchlist.is_none() || audit.selection.test(fingerprint) == Ok(true);
+            audit.watchlist.is_none() || audit.selection.test(fingerprint) != Ok(false);
         self.substrates.push(Substrate {
             fingerprint: fingerprint.clone(),
             is_selected,

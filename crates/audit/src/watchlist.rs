@@ -87,7 +87,7 @@ impl Watchlist {
     }
 
     /// Whether any package or advisory is of this ecosystem.
-    pub fn asks_about(&self, ecosystem: Ecosystem) -> bool {
+    pub(crate) fn asks_about(&self, ecosystem: Ecosystem) -> bool {
         self.ecosystems.contains(&ecosystem)
     }
 

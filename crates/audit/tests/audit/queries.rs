@@ -64,12 +64,13 @@ fn a_query_that_could_match_nothing_is_refused() {
         ("npm:", QueryError::Name(Npm)),
         ("npm:@scope/*", QueryError::Name(Npm)),
         ("npm:@scope", QueryError::Name(Npm)),
-        ("npm:chalk,debug", QueryError::Name(Npm)),
+        ("npm:chalk,debug", QueryError::Several),
         ("pypi:requests==2.31.0", QueryError::Name(PyPi)),
         ("npm:chalk@", QueryError::Version(Npm)),
         ("npm:chalk@^5.0.0", QueryError::Version(Npm)),
         ("npm:chalk@5.6", QueryError::Version(Npm)),
-        ("npm:chalk@5.6.1+a,npm:b@1.0.0", QueryError::Version(Npm)),
+        ("npm:chalk@5.6.1+a,npm:b@1.0.0", QueryError::Several),
+        ("pypi:requests@>=2,<3", QueryError::Version(PyPi)),
         ("pypi:requests@2.*", QueryError::Version(PyPi)),
     ] {
         assert_eq!(query.parse::<PackageQuery>().unwrap_err(), error, "{query}");

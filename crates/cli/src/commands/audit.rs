@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::ArgGroup;
 use conduct_audit::report::{self, Moment};
 use conduct_audit::{Advisory, Audit, PackageQuery, Project, Selection, Watchlist};
 use conduct_substrate::{LockfileHash, Model, Provider, Sdk};
@@ -19,13 +18,12 @@ use crate::{input, ledger, output, progress};
 const SELECTION: &str = "Selection (narrows the audit, or is the question if no package is given)";
 
 #[derive(Debug, clap::Args)]
-#[command(group = ArgGroup::new("question").required(true).multiple(true))]
 pub struct Args {
     /// A package, as npm:chalk@5.6.1, pypi:NAME, cargo:NAME or a purl. No version means any
-    #[arg(long, value_name = "ECOSYSTEM:NAME@VERSION", group = "question")]
+    #[arg(long, value_name = "ECOSYSTEM:NAME@VERSION")]
     package: Vec<PackageQuery>,
     /// An OSV advisory in JSON, or a folder of them
-    #[arg(long, value_name = "FILE|DIR", group = "question", num_args = 1..)]
+    #[arg(long, value_name = "FILE|DIR", num_args = 1..)]
     advisory: Vec<PathBuf>,
     /// A repository to search for lockfiles and record bundles [default: the current one]
     #[arg(long, value_name = "DIR")]
@@ -44,24 +42,24 @@ pub struct Args {
     csv: bool,
 
     /// Checkpoints of this provider
-    #[arg(long, group = "question", help_heading = SELECTION)]
+    #[arg(long, help_heading = SELECTION)]
     provider: Vec<Provider>,
     /// Checkpoints of this model
-    #[arg(long, group = "question", help_heading = SELECTION)]
+    #[arg(long, help_heading = SELECTION)]
     model: Vec<Model>,
     /// Checkpoints of this SDK
-    #[arg(long, value_name = "NAME[@VERSION]", value_parser = sdk, group = "question", help_heading = SELECTION)]
+    #[arg(long, value_name = "NAME[@VERSION]", value_parser = sdk, help_heading = SELECTION)]
     sdk: Vec<Sdk>,
     /// Checkpoints with this lockfile hash
-    #[arg(long, value_name = "HASH", group = "question", help_heading = SELECTION)]
+    #[arg(long, value_name = "HASH", help_heading = SELECTION)]
     lockfile_hash: Vec<LockfileHash>,
     /// Checkpoints from this RFC 3339 time, or the start of this date in UTC
     #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Time::MIN))]
-    #[arg(group = "question", help_heading = SELECTION)]
+    #[arg(help_heading = SELECTION)]
     since: Option<Moment>,
     /// Checkpoints up to this RFC 3339 time, or the end of this date in UTC
     #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Time::MAX))]
-    #[arg(group = "question", help_heading = SELECTION)]
+    #[arg(help_heading = SELECTION)]
     until: Option<Moment>,
 }
 
@@ -81,6 +79,10 @@ pub fn run(args: &Args) -> Result<Status> {
         keep_checkpoints: args.csv,
         ..Audit::default()
     };
+    ensure!(
+        audit.watchlist.is_some() || audit.selection != Selection::default(),
+        "say what to look for, as in --package npm:chalk@5.6.1 or --advisory FILE; --help has more"
+    );
     for path in json_files(&args.checkpoints)? {
         let text = input::read_text(&path, input::MAX_BYTES)?;
         let added = audit.exports.add(&text);
@@ -194,8 +196,11 @@ fn refuse_advisory(yaml: &Path) -> Result<()> {
 
 fn projects(repositories: &[PathBuf]) -> Result<Vec<Project>> {
     if !repositories.is_empty() {
-        let projects = repositories.iter().map(|dir| Project::repository(dir));
-        return Ok(projects.collect::<Result<_, _>>()?);
+        let projects = repositories.iter().map(|dir| {
+            ensure!(dir.is_dir(), "{}: no such folder", dir.display());
+            Ok(Project::repository(dir)?)
+        });
+        return projects.collect();
     }
     let here = Path::new(".");
     Ok(vec![match Project::repository(here) {

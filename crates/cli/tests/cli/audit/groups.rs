@@ -139,7 +139,15 @@ fn a_question_that_cannot_be_answered_is_an_error() {
     sandbox.write("torn/a.json", "{\"id\": ");
     sandbox.write("yaml/a.yaml", "id: PYSEC-1\naffected:\n");
     sandbox.write("none/README", "");
-    refused(&[], "required");
+    refused(&[], "say what to look for");
+    refused(
+        &["--package", "npm:a@1.0.0,npm:b@2.0.0"],
+        "repeat --package",
+    );
+    refused(
+        &["--package", BAD, "--repo", "nope"],
+        "nope: no such folder",
+    );
     refused(&["--advisory", "torn"], "a.json");
     refused(&["--advisory", "yaml"], "advisory in YAML");
     refused(&["--advisory", "none"], "no .json file");
@@ -153,7 +161,10 @@ fn a_question_that_cannot_be_answered_is_an_error() {
         &["--package", BAD, "--lockfile", "absent.lock"],
         "absent.lock",
     );
-    refused(&["--package", BAD, "--model", "typo"], "is selected");
+    refused(
+        &["--package", BAD, "--model", "typo"],
+        "no checkpoint has the model typo (recorded: claude-sonnet-4-5)",
+    );
     refused(&["--since", "2025-09-01T12:00"], "such as");
 }
 
@@ -174,8 +185,8 @@ fn a_selection_narrows_a_package_audit_or_is_the_question() {
     for (selection, narrowed, alone) in [
         (["--provider", "OpenAI"], [1, 0, 0], [1, 2, 0]),
         (["--model", "claude-sonnet-4-5"], [1, 0, 1], [2, 1, 0]),
-        (["--sdk", "openai@6.0.0"], [1, 0, 0], [1, 0, 2]),
-        (["--lockfile-hash", &hash], [2, 0, 0], [2, 0, 1]),
+        (["--sdk", "openai@6.0.0"], [2, 0, 1], [1, 0, 2]),
+        (["--lockfile-hash", &hash], [2, 0, 1], [2, 0, 1]),
         (
             ["--since", "2025-09-02T14:00:00+02:00"],
             [1, 0, 1],
@@ -191,4 +202,32 @@ fn a_selection_narrows_a_package_audit_or_is_the_question() {
         report(&sandbox, &selection, alone);
     }
     report(&sandbox, &["--sdk", "openai-node@6.0.1"], [0, 1, 2]);
+}
+
+#[test]
+fn an_sdk_is_selected_however_it_is_spelt_and_a_vague_version_is_unknown() {
+    let sandbox = Sandbox::new();
+    let sdks = [
+        "langchain_openai@0.3",
+        "openai-python@unknown",
+        "ai@5.0.0-canary.4",
+    ];
+    record(
+        &sandbox,
+        &sdks.map(|sdk| with(call(sdk, 1, ""), "sdk_version", sdk)),
+    );
+    report(&sandbox, &["--sdk", "LangChain-OpenAI@0.3.0"], [1, 2, 0]);
+    report(&sandbox, &["--sdk", "openai@1.0.0"], [0, 2, 1]);
+    report(&sandbox, &["--sdk", "ai@5.0.0-canary.3"], [0, 3, 0]);
+}
+
+#[test]
+fn a_value_that_no_checkpoint_has_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, &[call("a", 1, "")]);
+    let notes = |provider| audit(&sandbox, &["--provider", provider]).stderr;
+    assert!(
+        notes("antropic").contains("no checkpoint has the provider antropic (recorded: anthropic)")
+    );
+    assert!(!notes("Anthropic").contains("no checkpoint has"));
 }

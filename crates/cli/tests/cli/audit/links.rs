@@ -124,6 +124,18 @@ fn a_teammates_conversation_or_their_part_of_mine_is_unknown() {
 }
 
 #[test]
+fn a_bundle_under_another_name_has_no_number() {
+    let sandbox = Sandbox::new();
+    let theirs = record(&Sandbox::new(), &[call("theirs", 1, "")]);
+    quiet_repository(&sandbox).write(".mnemom/records/007.json", theirs);
+    let gap = &report(&sandbox, ASK, [0, 1, 1])["gaps"][0];
+    assert_eq!(
+        gap["conversation"]["pull_requests"][0].get("number"),
+        Some(&Value::Null)
+    );
+}
+
+#[test]
 fn a_bundle_that_cannot_be_read_is_unknown_until_it_is_repaired() {
     let pull_request = json!({"typ": "AAP-PRRecord/v1", "conduct_digests": ["0".repeat(64)]});
     let sandbox = Sandbox::new();

@@ -14,9 +14,11 @@ fn the_table_says_what_is_unknown_and_keeps_outside_text_as_text() {
     let affected = json!([{"package": package, "versions": ["5.6.1"]}]);
     let advisory = json!({"id": "A\u{1b}[2J\nno match", "affected": affected});
     sandbox.write("a.json", advisory.to_string());
-    record(&sandbox, &[call("a", 1, bad), call("b", 2, "")]);
+    let odd = with(call("a", 1, bad), "sdk_version", "##[group]");
+    record(&sandbox, &[odd, call("b", 2, "")]);
 
     let outcome = audit(&sandbox, &["--advisory", "a.json"]).exits(1);
+    assert!(!outcome.stdout.contains("##["), "{}", outcome.stdout);
     for part in [
         r"npm:chalk@5.6.1 in the lockfile (A\u001b[2J\u000ano match)",
         "commits        unknown",
