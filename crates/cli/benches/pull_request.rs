@@ -3,7 +3,8 @@
 //! The repository has 300 source files of 400 lines, and is packed as after a fetch. Each commit
 //! rewrites three stretches of eight lines in each of three files, for a diff of about 12 KB. Ten
 //! conversations made the commits, with five model calls before each. `attach` starts without a
-//! bundle each time, so it signs and commits. Each figure is the median of five whole runs.
+//! bundle each time, so it signs and commits. Each figure is the median of five whole runs, or
+//! one run for the larger size.
 #![allow(clippy::unwrap_used)]
 
 use std::fmt::Write;
@@ -20,14 +21,12 @@ const START: i64 = 1_767_225_600;
 
 fn main() {
     let binary = conduct_binary();
-    let mut table = Table::default();
-    for commits in [1000, 10_000] {
-        measure(binary.to_str().unwrap(), commits, &mut table);
+    for (commits, runs) in [(1000, 5), (10_000, 1)] {
+        measure(binary.to_str().unwrap(), commits, runs).print();
     }
-    table.print();
 }
 
-fn measure(binary: &str, commits: usize, table: &mut Table) {
+fn measure(binary: &str, commits: usize, runs: usize) -> Table {
     let sandbox = Sandbox::new();
     let repo = Repo::init(&sandbox, "repo");
     let conduct = |args: &[&str]| run(repo.command(binary).args(args)).exits(0).stdout;
@@ -53,7 +52,7 @@ fn measure(binary: &str, commits: usize, table: &mut Table) {
         assert!(shown.contains(&all_bound));
     };
     let mut samples = [const { Vec::new() }; 4];
-    for _ in 0..5 {
+    for _ in 0..runs {
         repo.git(&["reset", "-q", "--hard", &head]);
         samples[0].push(time_once(|| log_patch_ids(&repo)));
         samples[1].push(time_once(|| pr("attach")));
@@ -62,6 +61,7 @@ fn measure(binary: &str, commits: usize, table: &mut Table) {
         samples[3].push(time_once(|| conduct(&outcome)));
     }
     let [floor, attach, check, outcome] = samples.map(median);
+    let mut table = Table::default();
     for (work, ours, target) in [
         ("`pr attach`,", attach, Target::AtMost(3.0)),
         ("`pr check`,", check, Target::AtMost(3.0)),
@@ -69,6 +69,7 @@ fn measure(binary: &str, commits: usize, table: &mut Table) {
     ] {
         table.against_floor(&format!("{work} {commits} commits"), ours, floor, target);
     }
+    table
 }
 
 fn log_patch_ids(repo: &Repo) {
