@@ -116,8 +116,8 @@ impl Batch<'_> {
                     .iter()
                     .try_for_each(|it| send.send(prices.of_event(it)))
             });
-            let mut priced = events.iter().zip(costs);
-            priced.try_for_each(|(event, cost)| self.add_priced(event, || cost))
+            let mut pairs = events.iter().zip(costs);
+            pairs.try_for_each(|(event, cost)| self.add_priced(event, || cost))
         })
     }
 
@@ -325,7 +325,7 @@ impl Batch<'_> {
                 lineage: event.conversation.lineage_key(),
                 at: event.at,
             }),
-            agreed => Ok(agreed.is_some()),
+            found => Ok(found.is_some()),
         }
     }
 

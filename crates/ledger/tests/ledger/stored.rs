@@ -64,7 +64,7 @@ fn a_version_1_ledger_opens_whole() {
             [haiku, full]
         ],
     ]);
-    assert_eq!(Value::from_iter(figures), expected);
+    assert_eq!(figures.collect::<Value>(), expected);
 
     let commit = ledger.commits().unwrap().remove(1).commit;
     assert_eq!(commit.sha.as_str(), "b".repeat(40));
