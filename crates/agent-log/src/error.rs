@@ -1,6 +1,7 @@
 use std::io;
 
-use crate::{Damage, MAX_LINE_BYTES};
+use crate::Damage;
+use crate::lines::MAX_LINE_BYTES;
 
 /// Why a log could not be read. No message repeats any of the log.
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +25,7 @@ pub enum Error {
     /// It is an agent's log, but in a form that would make the conversation seem free.
     #[error("no call's tokens can be read: {0}")]
     NoUsage(Damage),
-    /// A line is longer than [`MAX_LINE_BYTES`].
+    /// A line is longer than any that an agent writes.
     #[error("line {line} is longer than the limit of {MAX_LINE_BYTES} bytes")]
     LineTooLong {
         /// The line.

@@ -14,8 +14,7 @@ use crate::read;
 /// `/a/b-c` and `/a/b/c` give the same one.
 pub fn logs_of(worktrees: &[PathBuf], logs: Vec<PathBuf>) -> Vec<PathBuf> {
     let worktrees: Vec<_> = worktrees.iter().map(|dir| real(dir)).collect();
-    let origin = |log: &PathBuf| read::origin(File::open(log).ok()?).ok()?;
-    let origins: Vec<_> = logs.par_iter().map(origin).collect();
+    let origins: Vec<_> = logs.par_iter().map(|log| origin(log)).collect();
 
     let dirs: HashSet<_> = origins.iter().flatten().map(|(_, dir)| dir).collect();
     let inside: HashSet<_> = dirs
@@ -36,6 +35,15 @@ pub fn logs_of(worktrees: &[PathBuf], logs: Vec<PathBuf>) -> Vec<PathBuf> {
     })
     .map(|(log, _)| log)
     .collect()
+}
+
+/// The agent's id for the conversation that a log begins in.
+pub fn conversation_of(log: &Path) -> Option<String> {
+    origin(log).map(|(id, _)| id)
+}
+
+fn origin(log: &Path) -> Option<(String, PathBuf)> {
+    read::origin(File::open(log).ok()?).ok()?
 }
 
 /// Whether `dir` is in one of `worktrees`, and not in another repository nested there.

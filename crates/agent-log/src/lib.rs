@@ -15,8 +15,7 @@ mod stack;
 
 pub use commit::{CommitClaim, complete_commits};
 pub use error::Error;
-pub use find::logs_of;
-pub use lines::MAX_LINE_BYTES;
+pub use find::{conversation_of, logs_of};
 pub use log::Log;
 pub use read::read;
 pub use reading::{Damage, Reading, Skipped};

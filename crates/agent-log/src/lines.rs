@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 
 /// The longest line that is read. Lines that hold images or documents reach tens of megabytes.
-pub const MAX_LINE_BYTES: usize = 256 << 20;
+pub(crate) const MAX_LINE_BYTES: usize = 256 << 20;
 
 /// How much is read at once, at first and at most. Many logs are opened only for their first line.
 const FIRST_READ: usize = 8 << 10;

@@ -89,5 +89,7 @@ impl Reading {
 
 /// The time on a line.
 pub(crate) fn time(text: Option<&str>) -> Result<Timestamp, Damaged> {
-    text.and_then(|text| text.parse().ok()).ok_or(Damaged)
+    let time = text.and_then(|text| text.parse::<Timestamp>().ok());
+    time.filter(|time| *time >= Timestamp::UNIX_EPOCH)
+        .ok_or(Damaged)
 }

@@ -41,6 +41,11 @@ pub fn with_text<T>(
     work(&decode(&bytes).with_context(cannot_read)?)
 }
 
+/// The exact bytes of a file that is to be hashed.
+pub fn bytes_to_hash(path: &Path) -> Result<Vec<u8>> {
+    read_bytes(path, MAX_BYTES).with_context(|| format!("cannot read {}", name(path)))
+}
+
 /// The bytes of a file or of standard input.
 pub fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
     if is_stdin(path) {

@@ -117,7 +117,7 @@ impl Reader {
         }
         let id = [&message.id, &entry.request_id, &entry.uuid]
             .into_iter()
-            .find_map(|id| id.as_deref());
+            .find_map(|id| id.as_deref().filter(|id| !id.is_empty()));
         let id = id.ok_or(Damaged)?;
         let reported = message
             .usage
@@ -228,7 +228,7 @@ struct Source<'a, 'line> {
 
 impl Source<'_, '_> {
     fn add(&mut self, kind: EventKind) {
-        let id = match self.entry.uuid.as_deref() {
+        let id = match self.entry.uuid.as_deref().filter(|uuid| !uuid.is_empty()) {
             Some(uuid) => EventId::global(uuid),
             None => EventId::within(&self.conversation, &self.at.to_string()),
         };

@@ -34,7 +34,11 @@ pub(crate) fn confirm(
     let mut events = vec![Vec::new(); claims.len()];
     for (repository, places) in repositories.asked.values() {
         let asked: Vec<_> = places.iter().map(|&place| claims[place]).collect();
-        for (&place, event) in places.iter().zip(confirm_in(repository, &asked)?) {
+        let is_here = |dir: &PathBuf| {
+            let identity = repositories.by_dir.get(dir).and_then(Option::as_deref);
+            identity == Some(repository.identity())
+        };
+        for (&place, event) in places.iter().zip(confirm_in(repository, &asked, is_here)?) {
             events[place].extend(event);
         }
     }
@@ -66,12 +70,18 @@ impl Repositories {
 fn confirm_in(
     repository: &Repository,
     claims: &[&CommitClaim],
+    is_here: impl Fn(&PathBuf) -> bool,
 ) -> Result<Vec<Option<Event>>, Error> {
     let ids: Vec<_> = claims.iter().map(|claim| claim.id()).collect();
     let found = look_up(repository, &ids)?;
     let events = claims.iter().zip(found).map(|(claim, found)| {
-        let (mut commit, committed_at) = found?;
-        if !claim.proven && !claim.ran_in(committed_at) {
+        let Found {
+            mut commit,
+            committed_at,
+            subject,
+        } = found?;
+        let is_the_one_printed = claim.dirs.iter().any(&is_here) || claim.subject == Some(subject);
+        if !((claim.proven && is_the_one_printed) || claim.ran_in(committed_at)) {
             return None;
         }
         // By its patch id, a copy would bind the original too.
@@ -104,8 +114,8 @@ pub fn complete_commits(
         let ids: Vec<_> = commits.iter().map(|commit| commit.sha.as_str()).collect();
         let found = look_up(repository, &ids)?;
         for (commit, found) in commits.into_iter().zip(found) {
-            if let Some((found, _)) = found {
-                *commit = found;
+            if let Some(found) = found {
+                *commit = found.commit;
             }
         }
     }
@@ -114,8 +124,16 @@ pub fn complete_commits(
     Ok(reported - events.len())
 }
 
-/// For each id, the commit that starts with it and when that was committed, in Unix seconds.
-fn look_up(repository: &Repository, ids: &[&str]) -> Result<Vec<Option<(Commit, i64)>>, Error> {
+#[derive(Clone)]
+struct Found {
+    commit: Commit,
+    /// In Unix seconds.
+    committed_at: i64,
+    subject: Digest,
+}
+
+/// For each id, the commit that starts with it.
+fn look_up(repository: &Repository, ids: &[&str]) -> Result<Vec<Option<Found>>, Error> {
     if ids.is_empty() {
         return Ok(Vec::new());
     }
@@ -125,10 +143,8 @@ fn look_up(repository: &Repository, ids: &[&str]) -> Result<Vec<Option<(Commit, 
         return Ok(vec![None; ids.len()]);
     }
     let distinct: Vec<_> = distinct.into_iter().cloned().collect();
-    let times = repository.commits(&distinct)?.into_iter();
-    let times: HashMap<_, _> = times
-        .map(|commit| (commit.id, commit.committed_at))
-        .collect();
+    let details = repository.commits(&distinct)?;
+    let details: HashMap<_, _> = details.iter().map(|commit| (&commit.id, commit)).collect();
     let patches: HashMap<_, _> = distinct
         .iter()
         .zip(repository.patches(&distinct)?)
@@ -144,7 +160,12 @@ fn look_up(repository: &Repository, ids: &[&str]) -> Result<Vec<Option<(Commit, 
                 .id()
                 .and_then(|id| id.as_str().parse().ok()),
         };
-        Some((commit, *times.get(id)?))
+        let details = details.get(id)?;
+        Some(Found {
+            commit,
+            committed_at: details.committed_at,
+            subject: Digest::of(details.subject().trim()),
+        })
     };
     Ok(full.iter().map(|id| describe(id.as_ref()?)).collect())
 }

@@ -3,6 +3,8 @@
 //! Any program can print a line that reads like git's `[main 70f2781] subject`, so such a line is
 //! only a claim. It needs a git command in the same script that prints one, and then one of two
 //! proofs: no other command can have printed it, or the commit was made while the script ran.
+//! Where the script did not run, another commit may start with the same digits, so there the first
+//! proof also needs the same subject.
 
 mod confirm;
 mod script;
@@ -11,6 +13,7 @@ mod shell;
 use std::path::{Path, PathBuf};
 
 use conduct_ledger::{CheckpointId, Conversation, EventId};
+use conduct_record_model::Digest;
 pub use confirm::complete_commits;
 pub(crate) use confirm::confirm;
 use jiff::Timestamp;
@@ -36,11 +39,14 @@ pub struct CommitClaim {
     ran: (i64, i64),
     /// Whether only a git command that made it can have printed it.
     proven: bool,
-    /// Whether its diff may be someone else's, as after a cherry-pick.
+    /// Whether its diff may be someone else's, as after a cherry-pick or an amend.
     copied: bool,
     /// Where the script may have made it. Paths are content, so they are never stored.
     #[serde(skip)]
     dirs: Vec<PathBuf>,
+    /// A hash of the subject that was printed. That could be guessed, so it is not stored either.
+    #[serde(skip)]
+    subject: Option<Digest>,
 }
 
 impl CommitClaim {
@@ -129,7 +135,7 @@ impl Run {
         dirs.truncate(MAX_COMPARED);
         reading
             .claims
-            .extend(printed.into_iter().map(|(id, _)| CommitClaim {
+            .extend(printed.into_iter().map(|(id, subject)| CommitClaim {
                 id: id.to_owned(),
                 conversation: self.conversation.as_str().to_owned(),
                 call: self.call.map(|call| CheckpointId::from(call).to_string()),
@@ -137,6 +143,7 @@ impl Run {
                 proven: proven && id.len() >= DISTINCT_DIGITS,
                 copied,
                 dirs: dirs.clone(),
+                subject: Some(Digest::of(subject.trim())),
             }));
     }
 }

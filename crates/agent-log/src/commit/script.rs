@@ -135,7 +135,7 @@ impl Script {
         self.committers.push(Committer {
             dir,
             subject: options.message.and_then(subject),
-            copies,
+            copies: copies || options.amends,
             // These can succeed without making a commit.
             decisive: decisive && !continues && !arguments.iter().any(|word| word == "--ff"),
         });
@@ -167,6 +167,7 @@ fn is_git(program: &str) -> bool {
 struct Options<'a> {
     dry: bool,
     quiet: bool,
+    amends: bool,
     message: Option<&'a str>,
 }
 
@@ -183,6 +184,7 @@ impl<'a> Options<'a> {
                 // Git takes any unambiguous start of an option's name.
                 let is = |option: &str| option.starts_with(name);
                 options.quiet |= is("--quiet");
+                options.amends |= is("--amend");
                 options.dry |= DRY_OPTIONS.into_iter().any(is);
                 if OPTIONS_WITH_VALUE.into_iter().any(is) {
                     message = value.or_else(|| words.next()).filter(|_| is("--message"));

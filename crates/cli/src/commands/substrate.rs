@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use conduct_substrate::{Fingerprint, LockfileHash, Model, ParseIdError, Provider, Sdk};
 
 use crate::status::Status;
@@ -80,9 +80,7 @@ fn id(args: &IdArgs) -> Result<()> {
 }
 
 fn hash(file: &Path) -> Result<LockfileHash> {
-    let bytes = input::read_bytes(file, input::MAX_BYTES);
-    let bytes = bytes.with_context(|| format!("cannot read {}", input::name(file)))?;
-    Ok(LockfileHash::of(bytes))
+    Ok(LockfileHash::of(input::bytes_to_hash(file)?))
 }
 
 fn parse(id: &str) -> Result<Status> {

@@ -1,13 +1,17 @@
 //! Finding and reading the logs to record.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::collections::{BTreeSet, HashSet};
+use std::env;
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use conduct_agent_log::{Error, Log};
+use conduct_agent_log::{Error, Log, conversation_of};
 use conduct_git::Repository;
 use conduct_ledger::{Ledger, Prices};
+use conduct_record_model::Bundle;
 use rayon::prelude::*;
 
 use super::summary::Summary;
@@ -38,9 +42,7 @@ impl Logs {
                 all.named.insert(path.clone());
             }
         }
-        for path in paths.iter().filter(|path| all.named.contains(*path)) {
-            all.note_side_agents(path);
-        }
+        all.add_side_agents()?;
         Ok(all)
     }
 
@@ -79,15 +81,40 @@ impl Logs {
         Ok(())
     }
 
-    /// Side agents' calls are part of a conversation's cost, so leaving them out is worth a note.
-    fn note_side_agents(&self, log: &Path) {
-        let dir = log.with_extension("").join("subagents");
-        if dir.is_dir() && !self.logs.iter().any(|log| log.path().starts_with(&dir)) {
-            let dir = dir.display();
-            output::note(format_args!(
-                "side agents' logs are in {dir}; name it too to count them"
-            ));
+    /// Side agents' calls are part of a conversation's cost. Claude Code keeps those of `<id>.jsonl`
+    /// under `<id>/subagents`, or beside it as `agent-*.jsonl`.
+    fn add_side_agents(&mut self) -> Result<()> {
+        let (mut files, mut ids, mut folders) = (Vec::new(), HashSet::new(), BTreeSet::new());
+        for log in self.named.iter().filter(|log| log.is_file()) {
+            let dir = log.with_extension("").join("subagents");
+            let id = conversation_of(log).filter(|id| log.file_stem() == Some(OsStr::new(id)));
+            if let Some(id) = id {
+                ids.insert(id);
+                folders.extend(path::absolute(log)?.parent().map(PathBuf::from));
+                if dir.is_dir() {
+                    files.extend(input::files_under(&dir, "jsonl")?);
+                }
+            } else if dir.is_dir() && !self.logs.iter().any(|log| log.path().starts_with(&dir)) {
+                // Someone has renamed these, and so chooses what goes together.
+                let dir = dir.display();
+                output::note(format_args!(
+                    "side agents' logs are in {dir}; name it too to count them"
+                ));
+            }
         }
+        for folder in folders {
+            let entries = fs::read_dir(&folder)
+                .with_context(|| format!("cannot list {}", folder.display()))?;
+            for entry in entries {
+                let entry = entry?;
+                if entry.file_name().as_encoded_bytes().starts_with(b"agent-")
+                    && conversation_of(&entry.path()).is_some_and(|id| ids.contains(&id))
+                {
+                    files.push(entry.path());
+                }
+            }
+        }
+        self.add(&files)
     }
 
     /// Reads what `ledger` lacks of each log, on every core.
@@ -123,11 +150,26 @@ impl Logs {
 }
 
 fn refusal(log: &Path, error: &Error) -> anyhow::Error {
+    if is_bundle(log) {
+        return anyhow!(
+            "cannot record {}: it is a bundle, for `conduct verify` or `conduct show`",
+            log.display()
+        );
+    }
     let advice = match error {
         Error::NotALog { .. } => "; events go after --events",
         _ => "",
     };
     anyhow!("cannot record {}: {error}{advice}", input::name(log))
+}
+
+fn is_bundle(file: &Path) -> bool {
+    let mut opening = [0; 64];
+    file.is_file()
+        && File::open(file)
+            .and_then(|mut file| file.read_exact(&mut opening))
+            .is_ok()
+        && String::from_utf8_lossy(&opening).contains(Bundle::TYP)
 }
 
 fn agent_home(variable: &str, default: &str) -> Result<PathBuf> {

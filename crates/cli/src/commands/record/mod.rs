@@ -27,15 +27,15 @@ use crate::{input, keys, ledger, output, progress};
 #[derive(Debug, clap::Args)]
 #[command(group(ArgGroup::new("stack").args(["lockfile", "lockfile_hash"])))]
 pub struct Args {
-    /// Logs of Claude Code or Codex, or folders of them [default: the current repository's]
+    /// Logs of Claude Code or Codex, or folders of them; - is standard input [default: the current repository's]
     #[arg(value_name = "LOG|DIR")]
     logs: Vec<PathBuf>,
-    /// Events from any agent, guardrail or judge, as JSON Lines
+    /// Events from any agent, guardrail or judge, as JSON Lines; - is standard input
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
     /// The one conversation to sign, by lineage key or id; also that of events that name none
-    #[arg(long, value_name = "KEY", value_parser = conversation)]
-    lineage: Option<Conversation>,
+    #[arg(long, value_name = "KEY", value_parser = not_blank)]
+    lineage: Option<String>,
     /// Give this file's hash to the calls made since it last changed
     #[arg(long, value_name = "FILE")]
     lockfile: Option<PathBuf>,
@@ -53,9 +53,19 @@ pub struct Args {
     quiet: bool,
 }
 
-fn conversation(name: &str) -> Result<Conversation, &'static str> {
+fn not_blank(name: &str) -> Result<String, &'static str> {
     let name = Some(name.trim()).filter(|name| !name.is_empty());
-    name.map(Conversation::new).ok_or("it is empty")
+    name.map(String::from).ok_or("it is empty")
+}
+
+/// The conversation with this id or lineage key. A recorded one's key may lack its `cid:`.
+fn conversation(name: &str, ledger: &Ledger) -> Result<Conversation> {
+    let (as_typed, as_key) = (
+        Conversation::new(name),
+        Conversation::new(&format!("cid:{name}")),
+    );
+    let is_key = !ledger.holds(&as_typed.lineage_key())? && ledger.holds(&as_key.lineage_key())?;
+    Ok(if is_key { as_key } else { as_typed })
 }
 
 /// What one run stores, all of it or none.
@@ -64,6 +74,8 @@ struct Recording {
     events: Vec<Event>,
     lockfile: Option<Lockfile>,
     contract: Option<Digest>,
+    /// The conversation that `--lineage` names.
+    chosen: Option<Conversation>,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -139,10 +151,17 @@ impl Args {
             hash,
             changed: None,
         }));
+        let mut ledger = ledger::open()?;
+        ledger.set_prices(prices);
+        let chosen = self
+            .lineage
+            .as_deref()
+            .map(|name| conversation(name, &ledger))
+            .transpose()?;
         let events = self
             .events
             .as_deref()
-            .map(|file| reports::events(file, self.lineage.as_ref()));
+            .map(|file| reports::events(file, chosen.as_ref()));
         let mut events = events.transpose()?.unwrap_or_default();
         let logs = if is_named {
             Logs::named(&self.logs)?
@@ -150,8 +169,6 @@ impl Args {
             Logs::of_current_repository()?
         };
 
-        let mut ledger = ledger::open()?;
-        ledger.set_prices(prices);
         let mut logs = logs.read(&ledger, summary)?;
         confirm_commits(&mut logs, &mut events, summary)?;
         for log in &logs {
@@ -164,6 +181,7 @@ impl Args {
                 events,
                 lockfile,
                 contract,
+                chosen,
             },
         ))
     }
@@ -187,13 +205,13 @@ impl Args {
         all.dedup();
         let mut seen = HashSet::new();
         all.retain(|conversation| seen.insert(conversation.lineage_key()));
-        let Some(chosen) = &self.lineage else {
+        let (Some(chosen), Some(name)) = (&recording.chosen, &self.lineage) else {
             return Ok(all);
         };
         let key = chosen.lineage_key();
         ensure!(
             seen.remove(&key) || ledger.holds(&key)?,
-            "--lineage names {key}, which is in neither the input nor the ledger; \
+            "no conversation in the input or the ledger has the id or lineage key {name}; \
              `conduct log` lists the recorded conversations"
         );
         summary.not_chosen = seen.len();
@@ -234,6 +252,10 @@ impl Recording {
         // A step is long enough for the ledger to share between threads.
         let (logs, events) = (self.logs.chunks_mut(64), self.events.chunks(16_384));
         let bar = progress::bar("storing", (logs.len() + events.len()) as u64);
+        let mut known = 0;
+        for conversation in conversations {
+            known += usize::from(ledger.holds(&conversation.lineage_key())?);
+        }
         let mut batch = ledger.batch()?;
         for logs in logs {
             Log::store(logs, &mut batch)?;
@@ -257,6 +279,7 @@ impl Recording {
             if let Some(Lockfile { hash, changed }) = self.lockfile {
                 let marked = batch.mark_lockfile(&conversation.lineage_key(), hash, changed)?;
                 *summary.marked.get_or_insert(0) += marked;
+                summary.lockfile_changed = changed;
             }
         }
         summary.calls_elsewhere = batch.commit()?.calls_elsewhere;
@@ -268,6 +291,7 @@ impl Recording {
                 lineages.push(lineage);
             }
         }
+        summary.new_conversations = lineages.len().saturating_sub(known);
         Ok(lineages)
     }
 }

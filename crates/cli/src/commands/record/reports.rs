@@ -24,13 +24,19 @@ pub fn events(file: &Path, default: Option<&Conversation>) -> Result<Vec<Event>>
             let event = Event::from_json(line, default);
             event.with_context(|| format!("cannot record {}: line {number}", input::name(file)))
         };
-        lines.map(event).collect()
+        let events: Result<_> = lines.map(event).collect();
+        ensure!(
+            events.is_ok() || conduct_agent_log::read(text.as_bytes()).is_err(),
+            "cannot record {} as events: it is an agent log, so name it without --events",
+            input::name(file)
+        );
+        events
     })
 }
 
 /// The hash of a contract's bytes.
 pub fn contract(file: &Path) -> Result<Digest> {
-    Ok(Digest::of(bytes(file)?))
+    Ok(Digest::of(input::bytes_to_hash(file)?))
 }
 
 /// A lockfile's hash, and the time before which calls cannot have run on it.
@@ -44,7 +50,7 @@ impl Lockfile {
     pub fn read(file: &Path) -> Result<Self> {
         let no_time = "--lockfile needs a file on disk, to tell when it last changed";
         ensure!(!input::is_stdin(file), no_time);
-        let hash = LockfileHash::of(bytes(file)?);
+        let hash = LockfileHash::of(input::bytes_to_hash(file)?);
         // Asked after the reading, so that a change meanwhile marks fewer calls rather than more.
         let metadata = fs::metadata(file)?;
         ensure!(metadata.is_file(), no_time);
@@ -53,9 +59,4 @@ impl Lockfile {
             changed: Some(metadata.modified()?.try_into()?),
         })
     }
-}
-
-fn bytes(file: &Path) -> Result<Vec<u8>> {
-    input::read_bytes(file, input::MAX_BYTES)
-        .with_context(|| format!("cannot read {}", input::name(file)))
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use conduct_agent_log::{Damage, Error, Log};
 use conduct_ledger::Build;
+use jiff::Timestamp;
 
 use crate::{input, output};
 
@@ -25,6 +26,8 @@ pub struct Summary {
     pub not_chosen: usize,
     /// The calls that were given a lockfile hash, if there was one to give.
     pub marked: Option<usize>,
+    pub lockfile_changed: Option<Timestamp>,
+    pub new_conversations: usize,
     pub bundle_bytes: usize,
 }
 
@@ -60,10 +63,20 @@ impl Summary {
             counted(new, "new build"),
             builds.len() - new,
         ));
-        if let Some(marked) = self.marked {
+        if self.new_conversations > 0 {
             output::note(format_args!(
-                "gave the lockfile's hash to {}; any other has one already, or is older than the file",
+                "new to the ledger: {}",
+                counted(self.new_conversations, "conversation")
+            ));
+        }
+        if let Some(marked) = self.marked {
+            let older = self.lockfile_changed.map(|time| {
+                format!(", or is older than the file, which last changed at {time:.0}")
+            });
+            output::note(format_args!(
+                "gave the lockfile's hash to {}; any other has one already{}",
                 counted(marked, "call"),
+                older.unwrap_or_default(),
             ));
         }
         self.print_skipped();
@@ -110,7 +123,7 @@ impl Summary {
             (
                 self.unconfirmed_commits,
                 "commit",
-                "that no repository here confirms",
+                "that no repository here confirms; record again in a clone that has it",
             ),
             (
                 self.quiet_commits,
@@ -138,5 +151,5 @@ fn unreadable(first: Option<&(PathBuf, impl Display)>) -> String {
 }
 
 fn counted(count: usize, what: &str) -> String {
-    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+    conduct_render::counted(count as u64, what)
 }

@@ -3,6 +3,7 @@
 use conduct_ledger::{Commit, Ledger};
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 use conduct_test_support::{Repo, Sandbox, run};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{assert_home_holds_no_content, assert_says, record};
@@ -61,10 +62,12 @@ fn only_a_commit_that_the_log_shows_being_made_is_indexed() {
 fn a_commit_from_another_machine_is_indexed_once_a_repository_has_it() {
     let sandbox = Sandbox::new();
     let repo = Repo::init(&sandbox, "repo");
-    let log = ClaudeLog::new(1)
-        .shell("git commit -m FILLER", &commit(&repo, "a"))
-        .take();
-    sandbox.write("log.jsonl", log);
+    let mut log = ClaudeLog::new(1);
+    log.at(Timestamp::now() - SignedDuration::from_secs(5));
+    let id = log.tool_use("Bash", r#"{"command":"git commit -m FILLER"}"#);
+    let output = commit(&repo, "a");
+    log.at(Timestamp::now()).tool_result(&id, &output, false);
+    sandbox.write("log.jsonl", log.take());
     let outside = record(&sandbox, &["log.jsonl"]).exits(0);
     assert_says(
         &outside,
@@ -98,4 +101,38 @@ fn a_reported_commit_gets_its_patch_id_from_the_current_repository() {
     let commits = indexed(&sandbox);
     assert_eq!(ids(&commits), [made]);
     assert!(commits[0].patch_id.is_some());
+}
+
+#[test]
+fn an_amended_commit_gets_no_patch_id_since_its_diff_may_be_a_persons() {
+    let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
+    let repo = Repo::init(&sandbox, "");
+    repo.commit("a", "a", "By a person");
+    let output = repo.git(&["commit", "--amend", "-m", "Reword"]);
+    sandbox.write(
+        "log.jsonl",
+        log.shell("git commit --amend -m Reword", &output).take(),
+    );
+    record(&sandbox, &["log.jsonl"]).exits(0);
+    let commits = indexed(&sandbox);
+    assert_eq!(ids(&commits), [repo.head()]);
+    assert_eq!(commits[0].patch_id, None);
+}
+
+#[test]
+fn the_same_digits_in_another_repository_are_not_enough() {
+    let sandbox = Sandbox::new();
+    let id = Repo::init(&sandbox, "").commit("a", "a", "By a person");
+    let output = format!("[main {id:.7}] Other work");
+    let log = ClaudeLog::new(1)
+        .shell("git commit -m 'Other work'", &output)
+        .take();
+    sandbox.write("log.jsonl", log);
+    for _ in 0..2 {
+        assert_says(
+            &record(&sandbox, &["log.jsonl"]).exits(0),
+            "record again in a clone",
+        );
+        assert!(indexed(&sandbox).is_empty());
+    }
 }

@@ -65,7 +65,11 @@ fn a_judge_adds_to_a_logs_conversation_by_its_id_or_its_key() {
     sandbox.write("log.jsonl", log.work(3).take());
     let key = build(&sandbox, &["log.jsonl"])["lineage_key"].clone();
 
-    for (judged, name) in (1..).zip([&log.session, key.as_str().unwrap()]) {
+    for (judged, name) in (1..).zip([
+        &log.session,
+        key.as_str().unwrap(),
+        &key.as_str().unwrap()[4..],
+    ]) {
         let verdict = json!({
             "type": "goal_verdict", "id": name, "at": "2026-05-12T09:30:00Z", "on_goal": true,
         });

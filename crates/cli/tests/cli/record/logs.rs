@@ -226,3 +226,47 @@ fn with_no_argument_it_records_the_current_repositorys_conversations() {
     );
     assert_says(&record(&sandbox, &[]).exits(2), "no log is named");
 }
+
+#[test]
+fn a_named_log_brings_its_side_agents() {
+    let (sandbox, mut main) = (Sandbox::new(), ClaudeLog::new(1));
+    let (id, log) = (main.session.clone(), format!("{}.jsonl", main.session));
+    sandbox.write(&log, main.work(1).take());
+    sandbox.write(format!("{id}/subagents/agent-a.jsonl"), main.work(2).take());
+    sandbox.write("agent-b.jsonl", main.work(4).take());
+    sandbox.write("agent-c.jsonl", ClaudeLog::new(2).work(8).take());
+    assert_eq!(build(&sandbox, &[&log])["cost"]["row_count"], 7);
+}
+
+#[test]
+fn a_file_in_the_wrong_place_is_named_for_what_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.jsonl", ClaudeLog::new(1).work(1).take());
+    assert_says(
+        &record(&sandbox, &["--events", "log.jsonl"]).exits(2),
+        "it is an agent log",
+    );
+    let first = record(&sandbox, &["log.jsonl"]).exits(0);
+    assert_says(&first, "new to the ledger: 1 conversation");
+    assert!(
+        !record(&sandbox, &["log.jsonl"])
+            .exits(0)
+            .stderr
+            .contains("new to the ledger")
+    );
+    sandbox.write("bundle.json", first.stdout);
+    assert_says(
+        &record(&sandbox, &["bundle.json"]).exits(2),
+        "it is a bundle",
+    );
+}
+
+#[test]
+fn calls_with_an_empty_message_id_stay_apart() {
+    let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
+    for _ in 0..3 {
+        log.line(r#""type":"assistant","message":{"id":"","model":"claude-opus-4-7","usage":{"input_tokens":1,"output_tokens":1}}"#);
+    }
+    sandbox.write("log.jsonl", log.take());
+    assert_eq!(build(&sandbox, &["log.jsonl"])["cost"]["row_count"], 3);
+}

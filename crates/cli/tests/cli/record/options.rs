@@ -49,7 +49,7 @@ fn a_contract_or_a_lockfile_needs_a_named_log_or_lineage() {
     ] {
         assert_says(&record(&sandbox, &args).exits(2), "need a named log");
         let unknown = record(&sandbox, &[&args[..], &["--lineage", "other"]].concat()).exits(2);
-        assert_says(&unknown, "in neither the input nor the ledger");
+        assert_says(&unknown, "has the id or lineage key other;");
     }
     assert!(logged(&sandbox).is_empty());
 }
@@ -75,7 +75,12 @@ fn a_lockfile_marks_only_the_calls_made_since_it_changed_and_never_again() {
     let plain = "anthropic:claude-opus-4-7:@anthropic-ai/claude-code@2.1.132";
     let with = |text: &str| format!("{plain}:{}", Digest::of(text));
 
-    assert_says(&mark("repaired", 5), "hash to 0 calls");
+    let late = mark("repaired", 5);
+    assert_says(&late, "hash to 0 calls");
+    assert_says(
+        &late,
+        "older than the file, which last changed at 2026-06-05T00:00:00Z",
+    );
     assert_eq!(logged(&sandbox)[0]["substrates"], json!([plain]));
     let marked = mark("new", 3);
     assert_says(&marked, "hash to 2 calls");

@@ -20,7 +20,6 @@ fn follow(sandbox: &Sandbox, page: &str) -> (String, Value) {
 fn recording() {
     let (sandbox, example) = (Sandbox::new(), "examples/claude-code.jsonl");
     sandbox.write(example, fs::read(repository(example)).unwrap());
-    sandbox.write("Cargo.lock", "version = 4\n");
     let (printed, record) = follow(&sandbox, "docs/recording.md");
     assert!(
         printed.contains("Bash ×1") && printed.contains("list price"),
