@@ -154,6 +154,7 @@ impl Reader {
             cli_version.as_deref(),
         )?;
         call.tokens = used.usage().into();
+        call.lacks_response_id = true;
         // The log has no response id.
         let id = format!(
             "codex {id} {} {} {}",
