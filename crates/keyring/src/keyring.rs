@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use conduct_record_model::{Id, KeySet, Time};
+use conduct_record_model::{Id, Time};
 use conduct_signer::{ActivateError, KeyStates, PrivateKey, PublicKey, Signer};
 use zeroize::Zeroizing;
 
@@ -75,11 +75,6 @@ impl Keyring {
             }
         }
         Ok(keys)
-    }
-
-    /// Every key that is not compromised, as a verifier takes them.
-    pub fn public_keys(&self) -> Result<KeySet, Error> {
-        Ok(PublicKey::key_set(&self.published(None)?))
     }
 
     /// A signer for the key that signs now. It knows which keys were revoked.
