@@ -1,9 +1,40 @@
-//! The `conduct` binary.
+//! The `conduct` command: arguments, files and the terminal. The rules live in the other crates.
+
+mod clock;
+mod commands;
+mod home;
+mod input;
+mod keys;
+mod ledger;
+mod mistaken;
+mod output;
+mod progress;
+mod status;
+mod trust;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::status::Status;
+
+/// Record, sign and verify what an AI agent did.
+///
+/// Exit status: 0 for success, 1 for a negative answer, 2 when the work could not be done,
+/// 3 for an answer that is left open. Keys and the ledger are kept in the folder that CONDUCT_HOME
+/// names, by default the platform's data folder.
+#[derive(Debug, Parser)]
+#[command(name = "conduct", version)]
+#[allow(clippy::doc_markdown)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
 fn main() -> ExitCode {
-    conduct_cli::Cli::parse().run()
+    let status = Cli::parse().command.run().unwrap_or_else(|error| {
+        output::error(&error);
+        Status::Failed
+    });
+    status.into()
 }

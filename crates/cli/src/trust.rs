@@ -9,7 +9,7 @@ use conduct_pull_request::github::is_loopback;
 use conduct_verifier::{KeySet, Limits, Verifier};
 use ureq::http::{StatusCode, Uri};
 
-use crate::{input, keys};
+use crate::{input, keys, mistaken};
 
 const VARIABLE: &str = "CONDUCT_JWKS";
 const MAX_FETCHED_BYTES: u64 = 1 << 20;
@@ -86,8 +86,11 @@ impl TrustArgs {
 
 /// The key set in a file.
 pub fn read(file: &Path, max_bytes: u64) -> Result<KeySet> {
+    let is_url = ["http:", "https:"].iter().any(|url| file.starts_with(url));
+    ensure!(!is_url, "a key set at a URL is given with --jwks-url");
     input::with_text(file, max_bytes, |text| {
-        KeySet::parse(text).with_context(|| format!("cannot use {} as keys", input::name(file)))
+        let keys = KeySet::parse(text).map_err(|error| mistaken::file(error, text));
+        keys.with_context(|| format!("cannot use {} as keys", input::name(file)))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Reasons and warnings in plain words: what is wrong, and what to try.
 
 use std::fmt::{self, Display, Formatter};
+use std::mem;
 
 use conduct_verifier::model::{ListMismatch, Reason, Warning};
 use conduct_verifier::{Entry, Failure, KeySet, Report, Warned};
@@ -61,7 +62,10 @@ fn list(
     items: impl Iterator<Item = impl FnOnce() -> (String, String)>,
 ) -> fmt::Result {
     let mut items = items.fuse();
+    let mut previous = String::new();
     for (code, words) in items.by_ref().take(MOST_EXPLAINED).map(|item| item()) {
+        let is_repeat = mem::replace(&mut previous, words) == previous;
+        let words = if is_repeat { "As above." } else { &previous };
         match style {
             Style::Text => writeln!(f, "{code}\n    {words}")?,
             Style::Markdown => writeln!(f, "- `{code}`: {words}")?,
@@ -90,9 +94,10 @@ fn reason(failure: Failure, report: &Report<'_>, keys: &KeySet, style: Style) ->
                 _ => style.values(MOST_KEYS_NAMED, keys.iter().map(|(kid, _)| kid)),
             };
             format!(
-                "It names the key {kid}, and the key set holds {held}. A published key set drops \
-                 retired keys, so an old record can fail though it is genuine: ask the signer for \
-                 a set that has this key."
+                "It names the key {kid}, and the key set holds {held}. Check that the set is the \
+                 signer's. If it is, ask them why it lacks the key: a published key set drops \
+                 retired keys, whose records are still genuine, and revoked keys, whose records \
+                 cannot be trusted."
             )
         }
         Reason::KeyNotEd25519 => format!(

@@ -7,7 +7,7 @@ use conduct_render::{Style, problems, records, verdict};
 
 use crate::status::Status;
 use crate::trust::TrustArgs;
-use crate::{input, output};
+use crate::{input, mistaken, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -30,6 +30,7 @@ pub fn run(args: &Args) -> Result<Status> {
     };
     input::with_text(&args.file, args.trust.max_bytes, |text| {
         let report = trust.verifier.verify(text);
+        let report = report.map_err(|error| mistaken::file(error, text));
         let report = report.with_context(|| format!("cannot check {}", input::name(&args.file)))?;
         if let Some(verified) = report.verified() {
             output::print(records(verified, style))?;

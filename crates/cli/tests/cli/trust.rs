@@ -83,3 +83,22 @@ fn a_url_is_fetched_once_within_a_size_and_never_redirected() {
         assert_eq!(requests, 1);
     }
 }
+
+#[test]
+fn a_file_of_the_wrong_kind_is_named() {
+    let sandbox = with_bundles();
+    sandbox.write("empty.json", "\r\n");
+    sandbox.write("log.jsonl", "{}\n{}\n");
+    sandbox.write("key.pem", "-----BEGIN PUBLIC KEY-----\n");
+    for (file, keys, cause) in [
+        ("empty.json", "jwks.json", "empty.json: it is empty"),
+        ("log.jsonl", "jwks.json", "`conduct record` makes a bundle"),
+        ("good.json", "key.pem", "it is a PEM file"),
+        ("good.json", "http://127.0.0.1:1/jwks.json", "--jwks-url"),
+    ] {
+        for command in ["verify", "show"] {
+            let refused = conduct(&sandbox, &[command, file, "--jwks", keys]).exits(2);
+            assert!(refused.stderr.contains(cause), "{}", refused.stderr);
+        }
+    }
+}

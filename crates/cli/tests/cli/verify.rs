@@ -49,7 +49,8 @@ fn a_missing_key_is_named_beside_those_held() {
         records::jwks().replace(records::KID, "newer-key"),
     );
     let printed = verify(&sandbox, &["good.json"]).exits(1).stdout;
-    assert!(printed.contains("It names the key test-key, and the key set holds newer-key. A published key set drops retired keys"));
+    assert!(printed.contains("It names the key test-key, and the key set holds newer-key."));
+    assert!(printed.contains("drops retired keys") && printed.contains("revoked keys"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use conduct_verifier::{Expected, Report};
 
 use crate::status::Status;
 use crate::trust::{Trust, TrustArgs};
-use crate::{input, output};
+use crate::{input, mistaken, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -86,6 +86,7 @@ impl Check<'_> {
         };
         input::with_text(file, max_bytes, |text| {
             let report = self.trust.verifier.verify_expecting(text, &expected);
+            let report = report.map_err(|error| mistaken::file(error, text));
             let mut lists = report.with_context(|| cannot_check(file))?.check_lists();
             for pages in &self.args.lists {
                 input::with_text(pages, max_bytes, |text| {
