@@ -23,6 +23,8 @@ pub enum Failure {
     InvalidQuery(&'static str),
     #[error("line {line}: {problem}; nothing was stored")]
     InvalidEvent { line: usize, problem: String },
+    #[error("{0}; nothing was stored")]
+    ConflictingEvent(String),
     #[error("the request's body was cut off")]
     BodyCutOff,
     #[error("the request's body stopped arriving")]
@@ -33,6 +35,8 @@ pub enum Failure {
     NeedsApiKey,
     #[error("send the gateway's proxy key in X-Mnemom-Api-Key")]
     NeedsProxyKey,
+    #[error("a web page cannot call a gateway that has no proxy key")]
+    FromWebPage,
     #[error("no such route; model calls go under /anthropic/, /openai/ or /gemini/")]
     NoRoute,
     #[error("no such conversation is recorded")]
@@ -63,11 +67,14 @@ impl Failure {
             Self::InvalidName(_) => (StatusCode::BAD_REQUEST, "invalid-name"),
             Self::InvalidPath => (StatusCode::BAD_REQUEST, "invalid-path"),
             Self::InvalidQuery(_) => (StatusCode::BAD_REQUEST, "invalid-query"),
-            Self::InvalidEvent { .. } => (StatusCode::BAD_REQUEST, "invalid-event"),
+            Self::InvalidEvent { .. } | Self::ConflictingEvent(_) => {
+                (StatusCode::BAD_REQUEST, "invalid-event")
+            }
             Self::BodyCutOff => (StatusCode::BAD_REQUEST, "body-cut-off"),
             Self::NeedsApiKey | Self::NeedsProxyKey => {
                 (StatusCode::UNAUTHORIZED, "invalid-api-key")
             }
+            Self::FromWebPage => (StatusCode::FORBIDDEN, "from-web-page"),
             Self::NoRoute | Self::NoConversation => (StatusCode::NOT_FOUND, "not-found"),
             Self::WrongMethod(_) => (StatusCode::METHOD_NOT_ALLOWED, "wrong-method"),
             Self::BodyStalled => (StatusCode::REQUEST_TIMEOUT, "body-stalled"),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::header::ORIGIN;
 use http::{Method, Request, Response};
 use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
@@ -83,14 +84,12 @@ impl Routes {
         let path = uri.path().strip_prefix('/').ok_or(Failure::NoRoute)?;
         let (first, rest) = path.split_once('/').unwrap_or((path, ""));
         if let Some(provider) = Provider::named(first) {
-            if self
-                .proxy_key
-                .as_ref()
-                .is_some_and(|key| !key.is_in(&head.headers))
-            {
-                return Err(Failure::NeedsProxyKey);
-            }
-            return self.proxy.forward(provider, rest, head, body).await;
+            return match &self.proxy_key {
+                Some(key) if !key.is_in(&head.headers) => Err(Failure::NeedsProxyKey),
+                // Any site that the user visits can post to loopback, and would add checkpoints.
+                None if head.headers.contains_key(ORIGIN) => Err(Failure::FromWebPage),
+                _ => self.proxy.forward(provider, rest, head, body).await,
+            };
         }
 
         let path = percent_decode_str(uri.path()).decode_utf8_lossy();

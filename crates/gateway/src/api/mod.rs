@@ -87,7 +87,12 @@ impl ReadApi {
 
     pub async fn store_events(self: &Arc<Self>, body: Bytes) -> Result<String, Failure> {
         let store = move |ledger: &mut Ledger| match events::parse(&body) {
-            Ok(events) => ledger.store(&events).map(Ok),
+            Ok(events) => match ledger.store(&events) {
+                Err(conflict @ conduct_ledger::Error::Conflict { .. }) => {
+                    Ok(Err(Failure::ConflictingEvent(conflict.to_string())))
+                }
+                stored => stored.map(Ok),
+            },
             Err(failure) => Ok(Err(failure)),
         };
         let stored = self.with_ledger(store).await??;

@@ -83,6 +83,14 @@ fn the_proxy_key_alone_opens_the_proxy() {
 }
 
 #[test]
+fn a_web_page_cannot_use_a_proxy_that_has_no_key() {
+    let served = Served::new(Provider::of_models());
+    let from_page = messages(false).header("origin", "https://site.example");
+    assert_error(served.send(&from_page), 403, "from-web-page");
+    assert!(served.provider.requests().is_empty());
+}
+
+#[test]
 fn an_unsafe_configuration_does_not_start() {
     let error =
         |adjust: fn(&mut Config)| Served::with(Provider::of_models(), adjust).err().unwrap();

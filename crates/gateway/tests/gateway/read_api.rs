@@ -284,6 +284,10 @@ fn one_bad_event_stores_nothing_and_is_not_repeated_back() {
         served.with_key(events(act("1").to_string())).json(200)["added"],
         1
     );
+    let mut same_id = act("1");
+    same_id["tool_name"] = "Other".into();
+    let refused = served.with_key(events(same_id.to_string()));
+    assert!(assert_error(refused, 400, "invalid-event").contains("a different act"));
 }
 
 #[test]
