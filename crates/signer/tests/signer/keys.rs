@@ -107,7 +107,8 @@ fn merging_adds_ours_drops_stolen_ones_under_any_id_and_keeps_the_rest() {
     let (ours, revoked) = ([public(3, "new")], [public(2, "stolen")]);
     let merged = merge_key_set(&before.to_string(), &ours, &revoked).unwrap();
     assert_eq!((merged.added, merged.dropped), (1, 1));
-    let expected = json!({ "note": "ours", "keys": [rsa, theirs, entry(public(3, "new"))] });
+    let mut expected = json!({ "note": "ours", "keys": [rsa, theirs, entry(public(3, "new"))] });
+    expected.sort_all_objects();
     assert_eq!(merged.text, format!("{expected:#}\n"));
 
     let again = merge_key_set(&merged.text, &ours, &revoked).unwrap();
