@@ -88,8 +88,7 @@ fn unpack_packages(outside: &Sandbox) -> Result<()> {
 fn run_readme(outside: &Sandbox, layer: &str) -> Result<()> {
     let manifest = format!(
         "[package]\nname = \"uses-{layer}\"\nedition = \"2024\"\n\n\
-         [dependencies]\nconduct-{layer} = \"{VERSION}\"\n{}",
-        named_by_readme(layer)
+         [dependencies]\nconduct-{layer} = \"{VERSION}\"\n"
     );
     let manifest = outside.write(format!("{layer}/Cargo.toml"), manifest);
     let readme = format!("../../conduct-{layer}-{VERSION}/README.md");
@@ -111,14 +110,6 @@ fn run_readme(outside: &Sandbox, layer: &str) -> Result<()> {
         "{layer}'s README has no example"
     );
     Ok(())
-}
-
-/// Outside crates that a README's examples use, as their reader would add them.
-fn named_by_readme(layer: &str) -> &'static str {
-    match layer {
-        "canonical-json" => r#"serde = { version = "1", features = ["derive"] }"#,
-        _ => "",
-    }
 }
 
 fn try_binary(binary: &Path) -> Result<()> {
