@@ -7,6 +7,9 @@ use crate::scan;
 const PLAIN_DIGITS: usize = 15;
 /// No number with this few digits before its point, and no exponent, overflows a double.
 const FINITE_DIGITS: usize = 308;
+/// A point halfway between two doubles has at most 768 significant digits. Of those after these,
+/// rounding depends only on whether there are any.
+const DECIDING_DIGITS: usize = 800;
 
 /// What the spelling of a number tells without working out its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +58,14 @@ pub(crate) fn scan(bytes: &[u8], start: usize) -> Result<(Spelling, usize), Faul
 /// The nearest double to a JSON number; infinite on overflow.
 #[inline]
 pub(crate) fn value(text: &str) -> f64 {
-    text.parse().unwrap_or(f64::NAN)
+    // The standard parser stops reading an exponent past 65,535. That gives the right zero or
+    // infinity only for a number with too few digits to cancel it.
+    let parsed = if text.len() <= DECIDING_DIGITS {
+        text.parse()
+    } else {
+        Decimal::of(text).shortened().parse()
+    };
+    parsed.unwrap_or(f64::NAN)
 }
 
 /// Writes what `JSON.stringify` does.
@@ -70,16 +80,57 @@ pub(crate) fn write(value: f64, out: &mut String) {
 /// Whether a JSON number and its canonical form are equal as decimals.
 pub(crate) fn is_exact(text: &str) -> bool {
     let value = value(text);
-    // The two round to one double, so unless that is zero or infinite they are less than a factor
-    // of ten apart, and equal digits mean equal values.
     value.is_finite()
-        && significant_digits(text).eq(significant_digits(
-            ryu_js::Buffer::new().format_finite(value),
-        ))
+        && Decimal::of(text) == Decimal::of(ryu_js::Buffer::new().format_finite(value))
 }
 
-fn significant_digits(number: &str) -> impl Iterator<Item = u8> {
-    let mantissa = number.split(['e', 'E']).next().unwrap_or_default();
-    let digits = mantissa.trim_matches(['-', '0', '.']);
-    digits.bytes().filter(|&byte| byte != b'.')
+/// A JSON number as `0.digits` times ten to the `power`.
+struct Decimal<'t> {
+    sign: &'t str,
+    /// From the first digit that is not zero to the last. The point may stand among them.
+    significant: &'t str,
+    power: i64,
+}
+
+impl<'t> Decimal<'t> {
+    fn of(number: &'t str) -> Self {
+        let (sign, unsigned) = number.split_at(usize::from(number.starts_with('-')));
+        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let exponent = exponent.parse().unwrap_or(if exponent.starts_with('-') {
+            i64::MIN
+        } else {
+            i64::MAX
+        });
+        let from_first = mantissa.trim_start_matches(['0', '.']);
+        let first = mantissa.len() - from_first.len();
+        let point = mantissa.find('.').unwrap_or(mantissa.len());
+        let places = (point + usize::from(point < first)).wrapping_sub(first);
+        Self {
+            sign,
+            significant: from_first.trim_end_matches(['0', '.']),
+            power: exponent.saturating_add(places.cast_signed() as i64),
+        }
+    }
+
+    fn digits(&self) -> impl Iterator<Item = char> {
+        self.significant.chars().filter(|&digit| digit != '.')
+    }
+
+    /// A number of bounded length that rounds to the same double.
+    #[cold]
+    fn shortened(&self) -> String {
+        let mut digits = self.digits();
+        let deciding: String = digits.by_ref().take(DECIDING_DIGITS).collect();
+        let has_more = u8::from(digits.next().is_some());
+        let power = self.power.clamp(-9999, 9999);
+        format!("{}0.{deciding}{has_more}e{power}", self.sign)
+    }
+}
+
+impl PartialEq for Decimal<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let is_zero = self.significant.is_empty();
+        self.digits().eq(other.digits())
+            && (is_zero || (self.sign, self.power) == (other.sign, other.power))
+    }
 }

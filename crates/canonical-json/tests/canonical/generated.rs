@@ -30,6 +30,39 @@ pub fn number() -> impl Strategy<Value = f64> {
     ]
 }
 
+/// A double, spelled exactly, with up to a million zeros that its exponent cancels.
+pub fn padded_number() -> impl Strategy<Value = (f64, String)> {
+    let zeros = prop_oneof![0..2000_usize, 65_000..66_000_usize, 0..1_000_000_usize];
+    (number(), zeros, any::<bool>(), 0..30_usize).prop_map(|(number, zeros, leading, pad)| {
+        let plain = ryu_js::Buffer::new().format(number.abs()).to_owned();
+        let (mantissa, power) = plain.split_once('e').unwrap_or((&plain, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let (padding, digits) = ("0".repeat(zeros), format!("{whole}{fraction}"));
+        let places = |count: usize| i64::try_from(count).unwrap();
+        let (mantissa, shift) = if leading || number == 0.0 {
+            (format!("0.{padding}{digits}"), places(zeros + whole.len()))
+        } else {
+            let digits = digits.trim_start_matches('0');
+            (
+                format!("{digits}{padding}"),
+                -places(zeros + fraction.len()),
+            )
+        };
+        let sign = if number < 0.0 { "-" } else { "" };
+        let power = power.parse::<i64>().unwrap() + shift;
+        (number, format!("{sign}{mantissa}e{power:+0pad$}"))
+    })
+}
+
+/// Long numbers that are seldom exact: one with a digit added to its exponent, or to its digits.
+pub fn long_number() -> impl Strategy<Value = String> {
+    (padded_number(), 0..10_u8, 0..3).prop_map(|((_, text), digit, place)| match place {
+        0 => format!("{text}{digit}"),
+        1 => text.replace('e', &format!("{digit}e")),
+        _ => text,
+    })
+}
+
 /// Strings that share long prefixes, and characters on which UTF-8 and UTF-16 order differ.
 fn text() -> impl Strategy<Value = String> {
     let awkward = vec![

@@ -2,7 +2,7 @@ use conduct_canonical_json::{Document, MAX_DEPTH, Value, canonicalize, to_string
 use conduct_test_support::seeded;
 use proptest::prelude::*;
 
-use crate::generated::{Json, json, spell};
+use crate::generated::{Json, json, padded_number, spell};
 
 fn read_back(value: Value<'_>) -> Json {
     let members = |object: conduct_canonical_json::Object<'_>| {
@@ -70,5 +70,24 @@ proptest! {
         if !overflows {
             prop_assert_eq!(Document::parse_unchecked(&text, MAX_DEPTH).is_ok(), theirs.is_ok());
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn zeros_that_the_exponent_cancels_change_nothing((number, text) in padded_number()) {
+        let document = Document::parse_exact(&text, MAX_DEPTH).unwrap();
+        prop_assert_eq!(document.root().as_f64(), Some(number));
+        prop_assert_eq!(document.root().to_string(), to_string(&number).unwrap());
+    }
+
+    #[test]
+    fn a_tenfold_exponent_is_never_taken_for_the_same_number((number, text) in padded_number()) {
+        prop_assume!(number != 0.0 && !text.ends_with('0'));
+        let text = text + "0";
+        let read = Document::parse_exact(&text, MAX_DEPTH).map(|it| it.root().as_f64());
+        prop_assert_ne!(read.ok(), Some(Some(number)));
     }
 }

@@ -2,13 +2,13 @@
 
 use std::{env, fs};
 
-use conduct_canonical_json::canonicalize;
+use conduct_canonical_json::{ErrorKind, canonicalize};
 use conduct_test_support::{Sandbox, run, seeded, test_data};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use crate::generated::{Json, json, number, spell};
+use crate::generated::{Json, json, long_number, number, spell};
 
 #[test]
 #[ignore = "needs CONDUCT_TEST_DATA"]
@@ -34,7 +34,8 @@ const CANONICALIZE_IN_NODE: &str = r#"
     console.log(texts.map((text) => canonical(JSON.parse(text))).join("\n"));
 "#;
 
-/// A round is 10,000 documents and 10,000 numbers. `cargo xtask compare-node` runs a hundred.
+/// A round is 10,000 documents, 10,000 numbers and 100 very long ones. `cargo xtask compare-node`
+/// runs a hundred.
 #[test]
 #[ignore = "needs Node"]
 fn node_gives_the_same_bytes() {
@@ -45,12 +46,18 @@ fn node_gives_the_same_bytes() {
         let pairs = (0..10_000).map(|_| pair.new_tree(&mut runner).unwrap().current());
         let spelled = pairs
             .flat_map(|(document, number, seed)| [spell(&document, seed), spell(&number, seed)]);
-        let texts: Vec<_> = spelled.collect();
+        let mut texts: Vec<_> = spelled.collect();
+        texts.extend((0..100).map(|_| long_number().new_tree(&mut runner).unwrap().current()));
         sandbox.write("texts", texts.join("\0"));
         let node = run(sandbox.command("node").args(["-e", CANONICALIZE_IN_NODE])).exits(0);
         assert_eq!(node.stdout.lines().count(), texts.len());
         for (text, expected) in texts.iter().zip(node.stdout.lines()) {
-            assert_eq!(canonicalize(text).unwrap(), expected, "{text}");
+            // Node writes a number that overflows as `null`.
+            let ours = canonicalize(text).unwrap_or_else(|error| {
+                assert_eq!(error.kind, ErrorKind::NumberOverflow);
+                "null".into()
+            });
+            assert_eq!(ours, expected, "{text}");
         }
     }
 }

@@ -83,6 +83,35 @@ fn numbers_are_rounded_and_a_caller_can_learn_of_it() {
 }
 
 #[test]
+fn a_long_number_is_read_to_its_end() {
+    let zeros = "0".repeat(65_536);
+    for (text, canonical, exact) in [
+        (format!("7{zeros}e-655360"), "0", false),
+        (format!("7{zeros}e-65536"), "7", true),
+        (format!("7{zeros}{zeros}e-131073"), "0.7", true),
+        (format!("-0.{zeros}{zeros}7e131074"), "-70", true),
+        (format!("7e-{zeros}1"), "0.7", true),
+        (format!("7e-1{zeros}"), "0", false),
+        (format!("-0.{zeros}e1{zeros}"), "0", true),
+        // Just above and exactly at the midpoint of two doubles.
+        (
+            format!("9007199254740993.{zeros}1"),
+            "9007199254740994",
+            false,
+        ),
+        (
+            format!("9007199254740993.{zeros}"),
+            "9007199254740992",
+            false,
+        ),
+    ] {
+        assert_eq!(canonicalize(&text).unwrap(), canonical);
+        assert_eq!(Document::parse_exact(&text, MAX_DEPTH).is_ok(), exact);
+    }
+    assert_eq!(refusal(&format!("0.{zeros}7e655370")).0, NumberOverflow);
+}
+
+#[test]
 fn names_are_ordered_by_utf16_code_unit() {
     let canonical =
         canonicalize("{\"\u{e000}\":0,\"😀\":0,\"a\\u0000\":0,\"a\":0,\"B\":0}").unwrap();
