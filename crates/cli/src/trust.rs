@@ -112,14 +112,8 @@ fn check_transport(url: &Uri) -> Result<()> {
 
 fn fetch(url: &Uri) -> Result<KeySet> {
     check_transport(url)?;
-    let mut config = ureq::config::Config::builder()
-        .max_redirects(0)
-        .http_status_as_error(false)
-        .timeout_global(Some(FETCH_TIME));
-    if is_loopback(url) {
-        config = config.proxy(None);
-    }
-    let response = config.build().new_agent().get(url).call()?;
+    let proxy = ureq::Proxy::try_from_env().filter(|_| !is_loopback(url));
+    let response = conduct_https::client(proxy, FETCH_TIME).get(url).call()?;
     let status = response.status();
     ensure!(
         !status.is_redirection(),

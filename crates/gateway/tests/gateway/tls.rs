@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 
 use conduct_test_support::loopback::{Provider, Request, model_chunks};
-use rustls::crypto::aws_lc_rs;
+use rustls::crypto::ring;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
@@ -16,7 +16,7 @@ use crate::harness::{Served, assert_error, messages, usage};
 fn behind_https(name: &str, trusted: bool) -> Served {
     let identity = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
     let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
-    let tls = ServerConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()));
+    let tls = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()));
     let tls = tls
         .with_safe_default_protocol_versions()
         .unwrap()

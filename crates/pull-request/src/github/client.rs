@@ -52,14 +52,8 @@ impl Client {
             _ => return Err(Error::BadRepository),
         }
         let authorization = format!("Bearer {}", token.trim()).try_into();
-        let config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(proxy)
-            .timeout_global(Some(TIMEOUT))
-            .user_agent(concat!("conduct/", env!("CARGO_PKG_VERSION")));
         Ok(Self {
-            agent: config.build().new_agent(),
+            agent: conduct_https::client(proxy, TIMEOUT),
             api_url: api_url.trim_end_matches('/').to_owned(),
             repository_path: format!("/repos/{repository}"),
             authorization: authorization.map_err(|_| Error::BadToken)?,
