@@ -1,7 +1,8 @@
 //! Event files, through the ledger to a record. Whatever is accepted must give a valid one.
 #![no_main]
 
-use conduct_ledger::{BuildError, Conversation, Event, Ledger};
+use conduct_events::{Conversation, Event};
+use conduct_ledger::{BuildError, Ledger};
 use conduct_signer::{PrivateKey, PublicKey};
 use conduct_test_support::Sandbox;
 use conduct_verifier::Verifier;

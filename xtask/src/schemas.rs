@@ -13,7 +13,7 @@ pub fn generate() -> Result<Files> {
         file::<model::ConductRecordV1>("conduct-record-v1"),
         file::<model::ConductRecordV2>("conduct-record-v2"),
         file::<conduct_suite::Case>("conformance-case"),
-        file::<conduct_ledger::Event>("event"),
+        file::<conduct_events::Event>("event"),
         file::<model::JwkSet>("key-set"),
         file::<model::ListsPage>("lists-page"),
         file::<model::Outcome>("outcome"),

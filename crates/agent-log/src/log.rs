@@ -6,8 +6,9 @@ use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use conduct_events::{Conversation, Event, EventId};
 use conduct_git::Repository;
-use conduct_ledger::{Batch, Conversation, Event, EventId, Ledger};
+use conduct_ledger::{Batch, Ledger};
 use conduct_record_model::Digest;
 
 use crate::bookmark::{Bookmark, Stamp};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use conduct_ledger::{Conversation, Event, EventId, EventKind};
+use conduct_events::{Conversation, Event, EventId, EventKind};
 use jiff::Timestamp;
 
 use crate::CommitClaim;

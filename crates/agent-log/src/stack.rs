@@ -1,6 +1,6 @@
 //! What a log's calls ran on. The SDK is the agent's own package.
 
-use conduct_ledger::{Call, Tokens};
+use conduct_events::{Call, Tokens};
 use conduct_substrate::{Fingerprint, Model, Sdk};
 
 use crate::reading::Damaged;

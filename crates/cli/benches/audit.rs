@@ -18,8 +18,9 @@ use std::process::Command;
 
 use conduct_audit::Advisory;
 use conduct_audit::lockfile::Format;
+use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens};
 use conduct_git::Repository;
-use conduct_ledger::{Call, Conversation, Event, EventId, EventKind, Ledger, Tokens};
+use conduct_ledger::Ledger;
 use conduct_substrate::{Fingerprint, LockfileHash};
 use conduct_test_support::bench::{self, Table, Target};
 use conduct_test_support::{Repo, Sandbox, run};

@@ -4,7 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use conduct_ledger::{Ledger, Prices};
+use conduct_events::Prices;
+use conduct_ledger::Ledger;
 use conduct_record_model::Id;
 
 use crate::{home, input};

@@ -4,8 +4,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use conduct_events::Prices;
 use conduct_keyring::Keyring;
-use conduct_ledger::Prices;
 
 use crate::limits::MAX_TIMEOUT;
 use crate::{AccessKey, Provider, Timeouts, Upstream};

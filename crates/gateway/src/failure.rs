@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use conduct_ledger::InvalidName;
+use conduct_events::InvalidName;
 use conduct_substrate::InvalidLockfileHash;
 use conduct_substrate::headers::ERROR;
 use http::header::{ALLOW, HeaderValue, WWW_AUTHENTICATE};

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use conduct_ledger::{Call, Tokens, Usage};
+use conduct_events::{Call, Tokens, Usage};
 use conduct_substrate::Provider;
 
 use crate::failure::{Failure, with_causes};

@@ -5,7 +5,8 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use conduct_ledger::{Event, EventKind, Ledger, Prices, Tokens};
+use conduct_events::{Event, EventKind, Prices, Tokens};
+use conduct_ledger::Ledger;
 use tokio::sync::oneshot;
 
 use crate::failure::Failure;

@@ -8,9 +8,8 @@
 
 use std::time::Duration;
 
-use conduct_ledger::{
-    Call, Conversation, Error, Event, EventId, EventKind, Ledger, Prices, Tokens, Usage,
-};
+use conduct_events::{Call, Conversation, Event, EventId, EventKind, Prices, Tokens, Usage};
+use conduct_ledger::{Error, Ledger};
 use conduct_signer::PrivateKey;
 use conduct_substrate::{Fingerprint, LockfileHash};
 use conduct_test_support::bench::{Table, Target, ratio, time_once};

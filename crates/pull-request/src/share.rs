@@ -3,7 +3,8 @@
 //! A commit is charged the calls since its conversation's previous commit, whichever repository
 //! that went to. So no call is charged to two commits.
 
-use conduct_ledger::{Amount, BilledCall};
+use conduct_events::Amount;
+use conduct_ledger::BilledCall;
 use conduct_record_model::{Cost, Count, Id, LineageCost, Mmu, MuStatus, PrCost, ShapeError, Span};
 use jiff::Timestamp;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conduct_ledger::{Conversation, Event};
+use conduct_events::{Conversation, Event};
 use conduct_test_support::repository;
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ mod line;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use conduct_ledger::{Conversation, EventId, EventKind, Tokens, Usage};
+use conduct_events::{Conversation, EventId, EventKind, Tokens, Usage};
 use conduct_record_model::{ActTuple, Mode, Verdict};
 use jiff::Timestamp;
 

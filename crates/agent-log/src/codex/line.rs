@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use conduct_ledger::Usage;
-use conduct_ledger::usage::{OpenAiInputDetails, OpenAiResponsesUsage};
+use conduct_events::Usage;
+use conduct_events::usage::{OpenAiInputDetails, OpenAiResponsesUsage};
 use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};

@@ -6,7 +6,7 @@ mod shells;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use conduct_ledger::{Conversation, EventId, EventKind};
+use conduct_events::{Conversation, EventId, EventKind};
 use conduct_substrate::Model;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use conduct_ledger::Conversation;
+use conduct_events::Conversation;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use conduct_events::{Commit, Conversation, Event, EventId, EventKind};
 use conduct_git::{Error, ObjectId, Repository};
-use conduct_ledger::{Commit, Conversation, Event, EventId, EventKind};
 use conduct_record_model::Digest;
 use jiff::Timestamp;
 

@@ -12,7 +12,7 @@ mod shell;
 
 use std::path::{Path, PathBuf};
 
-use conduct_ledger::{CheckpointId, Conversation, EventId};
+use conduct_events::{CheckpointId, Conversation, EventId};
 use conduct_record_model::Digest;
 pub use confirm::complete_commits;
 pub(crate) use confirm::confirm;

@@ -1,5 +1,5 @@
 use conduct_agent_log::Reading;
-use conduct_ledger::{EventKind, Tokens, Usage};
+use conduct_events::{EventKind, Tokens, Usage};
 use conduct_test_support::agent_logs::ClaudeLog;
 
 use crate::{calls, count, read};

@@ -1,5 +1,5 @@
 use conduct_agent_log::Reading;
-use conduct_ledger::EventKind;
+use conduct_events::EventKind;
 use conduct_test_support::agent_logs::CodexLog;
 
 use crate::{calls, count, read};

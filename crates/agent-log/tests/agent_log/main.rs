@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 use conduct_agent_log::Reading;
-use conduct_ledger::{Call, EventKind};
+use conduct_events::{Call, EventKind};
 
 mod claude;
 mod codex;

@@ -17,7 +17,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use conduct_ledger::{Conversation, Event, EventId, EventKind, Ledger, Tokens, Usage};
+use conduct_events::{Conversation, Event, EventId, EventKind, Tokens, Usage};
+use conduct_ledger::Ledger;
 use conduct_test_support::Sandbox;
 use conduct_test_support::bench::{Table, Target, conduct_binary, median, ratio, time};
 use conduct_test_support::loopback::{Call, Provider, Serve};
@@ -202,7 +203,7 @@ fn stored_call(number: i64) -> Event {
         ..100 => "openai:gpt-5:openai-node@6.49.0".to_owned(),
         _ => format!("anthropic:claude-sonnet-4-6::{:064x}", number % 5),
     };
-    let mut call = conduct_ledger::Call::new(substrate.parse().unwrap(), tokens);
+    let mut call = conduct_events::Call::new(substrate.parse().unwrap(), tokens);
     call.agent = "default".parse().ok();
     Event {
         conversation: Conversation::new(&format!("c-{}", number % 10)),

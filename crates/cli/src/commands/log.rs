@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use conduct_ledger::{Amount, Lineage};
+use conduct_events::Amount;
+use conduct_ledger::Lineage;
 use conduct_record_model::{Digest, Id, Mmu};
 use conduct_render::{dollars, escape};
 use serde::Serialize;

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use conduct_events::{Conversation, Event};
 use conduct_keyring::Keyring;
-use conduct_ledger::{Build, Conversation, Event, Ledger};
+use conduct_ledger::{Build, Ledger};
 use conduct_test_support::{Sandbox, run};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! The body of `POST /v1/events`.
 
-use conduct_ledger::Event;
+use conduct_events::Event;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 

@@ -1,6 +1,7 @@
 //! `GET /v1/agents/{id}/checkpoints`: its query and its page.
 
-use conduct_ledger::{Agent, Checkpoint, CheckpointFilter, Conversation, Ledger, Tokens};
+use conduct_events::{Agent, Conversation, Tokens};
+use conduct_ledger::{Checkpoint, CheckpointFilter, Ledger};
 use conduct_substrate::{Fingerprint, LockfileHash, Sdk};
 use serde_json::{Value, json};
 

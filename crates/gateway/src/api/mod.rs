@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
+use conduct_events::{Conversation, Prices};
 use conduct_keyring::Keyring;
-use conduct_ledger::{Build, BuildError, Conversation, Ledger, Prices};
+use conduct_ledger::{Build, BuildError, Ledger};
 use conduct_signer::PublicKey;
 use jiff::Timestamp;
 use serde_json::json;

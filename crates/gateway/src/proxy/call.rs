@@ -4,7 +4,7 @@ use std::mem;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use conduct_ledger::{Call, CheckpointId, Conversation, Event, EventId, EventKind, Tokens, Usage};
+use conduct_events::{Call, CheckpointId, Conversation, Event, EventId, EventKind, Tokens, Usage};
 use conduct_substrate::headers::ClientStack;
 use conduct_substrate::{Fingerprint, Model};
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderName, HeaderValue};

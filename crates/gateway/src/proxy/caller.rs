@@ -1,6 +1,6 @@
 //! Whose call it is, as its headers say.
 
-use conduct_ledger::{Agent, Conversation};
+use conduct_events::{Agent, Conversation};
 use conduct_substrate::headers::ClientStack;
 use http::HeaderMap;
 use jiff::Timestamp;

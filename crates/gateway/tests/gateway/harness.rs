@@ -40,7 +40,7 @@ impl Served {
             extra_roots: None,
             timeouts: Timeouts::default(),
             ledger: sandbox.path("ledger.sqlite"),
-            prices: conduct_ledger::Prices::default(),
+            prices: conduct_events::Prices::default(),
             keyring: Keyring::at(sandbox.path("keys")),
             log: |_| {},
         };

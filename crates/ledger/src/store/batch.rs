@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 use std::thread;
 
+use conduct_events::{Call, Commit, Conversation, Event, EventId, EventKind, Prices};
 use conduct_record_model::{ActTuple, Digest, Id, ToolName};
 use conduct_substrate::LockfileHash;
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use super::calls::{self, Calls, Place};
 use super::facts::Note;
 use super::named::NamedLineages;
 use super::{Ledger, begin};
-use crate::{Call, Commit, Conversation, Error, Event, EventId, EventKind, Prices};
+use crate::Error;
 
 /// Fewer events than this are priced sooner than a thread starts.
 const WORTH_A_THREAD: usize = 64;
@@ -234,12 +235,17 @@ impl Batch<'_> {
         let agrees = "SELECT mode = ? AND verdict = ? AND ifnull(tool_name = ?, TRUE)
                       FROM acts WHERE id = ?";
         let tool = act.tool_name.as_ref().map(ToolName::as_str);
-        let key = (act.mode.as_str(), act.verdict.as_str(), tool, event.id.0);
+        let key = (
+            act.mode.as_str(),
+            act.verdict.as_str(),
+            tool,
+            event.id.to_bytes(),
+        );
         if self.repeats("act", event, agrees, key)? {
             return Ok(Effect::Repeated);
         }
         let row = (
-            event.id.0,
+            event.id.to_bytes(),
             self.named[named].row(&self.transaction)?,
             event.at.as_microsecond(),
             act.decision_ref.as_bytes(),
@@ -257,11 +263,11 @@ impl Batch<'_> {
     fn add_note(&mut self, named: usize, event: &Event, note: Note) -> Result<Effect, Error> {
         let (kind, value) = note.to_row();
         let agrees = "SELECT value IS ? FROM events WHERE id = ? AND kind = ?";
-        if self.repeats(kind, event, agrees, (&value, event.id.0, kind))? {
+        if self.repeats(kind, event, agrees, (&value, event.id.to_bytes(), kind))? {
             return Ok(Effect::Repeated);
         }
         let row = (
-            event.id.0,
+            event.id.to_bytes(),
             kind,
             self.named[named].row(&self.transaction)?,
             event.at.as_microsecond(),

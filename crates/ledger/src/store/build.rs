@@ -1,5 +1,6 @@
 //! Turning a lineage's events into its next signed record.
 
+use conduct_events::Prices;
 use conduct_record_model::{Bundle, Digest, Id, Time};
 use conduct_signer::{Facts, Lists, ReadError, Signed, Signer};
 use jiff::Timestamp;
@@ -10,7 +11,7 @@ use super::columns::{Columns, damaged};
 use super::facts::{CallTotals, NoteTotals};
 use super::lists::{self, Position};
 use super::{Ledger, org_id};
-use crate::{BuildError, Error, Prices};
+use crate::{BuildError, Error};
 
 /// A lineage's newest signed record. It is on the disk.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Storing a call as a checkpoint, once however many reporters saw it.
 
+use conduct_events::{Agent, Call, CheckpointId, EventId, Prices, Tokens};
 use conduct_record_model::{Digest, Id};
 use conduct_substrate::{Fingerprint, LockfileHash, Model};
 use jiff::Timestamp;
@@ -7,7 +8,6 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::columns::Columns;
 use super::substrates::Substrates;
-use crate::{Agent, Call, CheckpointId, EventId, Prices, Tokens};
 
 type Uuid = [u8; 16];
 
@@ -46,17 +46,17 @@ pub struct Ids {
 }
 
 pub fn place(connection: &Connection, event: EventId, own: Option<CheckpointId>) -> Result<Place> {
-    let cited = own.unwrap_or(event.into()).0;
+    let cited = own.unwrap_or(event.into()).to_bytes();
     let free = |alias| Place::Free(Ids { cited, alias });
     if let Some(stored) = find(connection, cited)? {
         return Ok(Place::Taken(stored, None));
     }
-    if cited == event.0 {
+    if cited == event.to_bytes() {
         return Ok(free(None));
     }
-    Ok(match find(connection, event.0)? {
-        None => free(Some(event.0)),
-        Some(stored) if stored.id == event.0 && stored.alias.is_none() => {
+    Ok(match find(connection, event.to_bytes())? {
+        None => free(Some(event.to_bytes())),
+        Some(stored) if stored.id == event.to_bytes() && stored.alias.is_none() => {
             Place::Taken(stored, Some(cited))
         }
         // That call has another checkpoint id, so the provider has repeated a response id.
@@ -89,12 +89,14 @@ pub fn twin(
          WHERE agent IS NOT NULL AND twin IS NULL AND lineage = ? AND input = ? AND cache_read = ?
              AND cache_write_5m = ? AND cache_write_1h = ? AND output = ?",
     )?;
-    let key = (event.0, lineage, input, read, short, long, output);
+    let key = (event.to_bytes(), lineage, input, read, short, long, output);
     let Some(seq) = select.query_row(key, |row| row.get(0)).optional()? else {
         return Ok(None);
     };
     let claim = "UPDATE checkpoints SET twin = ? WHERE seq = ? AND twin IS NULL";
-    connection.prepare_cached(claim)?.execute((event.0, seq))?;
+    connection
+        .prepare_cached(claim)?
+        .execute((event.to_bytes(), seq))?;
     existing(connection, seq).map(Some)
 }
 

@@ -3,14 +3,13 @@
 use std::error::Error;
 use std::str::FromStr;
 
+use conduct_events::{Tokens, Usage};
 use conduct_record_model::Digest;
 use conduct_signer::Signed;
 use conduct_substrate::Fingerprint;
 use jiff::Timestamp;
 use rusqlite::types::Type;
 use rusqlite::{Result, Row};
-
-use crate::{Tokens, Usage};
 
 pub trait Columns {
     /// Text, or null, that parses as a `T`.

@@ -1,11 +1,12 @@
 //! The commit index, and what the work behind a commit cost.
 
+use conduct_events::{Amount, Commit};
 use conduct_record_model::Id;
 use jiff::Timestamp;
 
 use super::Ledger;
 use super::columns::Columns;
-use crate::{Amount, Commit, Error};
+use crate::Error;
 
 /// A commit, with the conversation that made it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,12 +1,12 @@
 //! A lineage's events, added up to the cost, goal and people of its record.
 
+use conduct_events::{Amount, Billing};
 use conduct_record_model::{
     Cost, Count, Digest, Goal, GoalMode, MuStatus, People, SealReason, Time,
 };
 use rusqlite::{Connection, Result, Row};
 
 use super::columns::{Columns, damaged};
-use crate::{Amount, Billing};
 
 /// An event that is in no list, as the `events` table holds it.
 #[derive(Clone, Copy)]

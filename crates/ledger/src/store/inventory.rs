@@ -1,5 +1,6 @@
 //! Every checkpoint with what it ran on, for audits.
 
+use conduct_events::CheckpointId;
 use conduct_record_model::{Digest, Id};
 use conduct_substrate::Fingerprint;
 use jiff::Timestamp;
@@ -7,7 +8,7 @@ use rusqlite::{Connection, Result, Row, Transaction};
 
 use super::Ledger;
 use super::columns::{Columns, damaged};
-use crate::{CheckpointId, Error};
+use crate::Error;
 
 /// The ledger at one moment, whatever is recorded meanwhile.
 #[derive(Debug)]

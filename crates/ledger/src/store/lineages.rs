@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use conduct_events::{Amount, Conversation, Tokens};
 use conduct_record_model::{Digest, Id};
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Result, Row};
 
 use super::Ledger;
 use super::columns::Columns;
-use crate::{Amount, Conversation, Error, Tokens};
+use crate::Error;
 
 /// One recorded conversation, in figures.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub struct Lineage {
     pub calls: u64,
     /// Those of them whose usage is unknown, and which are in no sum.
     pub unknown_usage: u64,
-    /// Their tokens, in the order of [`Usage`](crate::Usage)'s fields.
+    /// Their tokens, in the order of [`Usage`](conduct_events::Usage)'s fields.
     pub tokens: [u64; 5],
     /// Their list price, unless one has none.
     pub cost: Option<Amount>,

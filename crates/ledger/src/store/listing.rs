@@ -1,5 +1,6 @@
 //! Listing an agent's checkpoints.
 
+use conduct_events::{Agent, CheckpointId, Conversation, Tokens};
 use conduct_substrate::Fingerprint;
 use jiff::Timestamp;
 use rusqlite::types::Value;
@@ -7,7 +8,7 @@ use rusqlite::{Connection, Result, Row, params_from_iter};
 
 use super::Ledger;
 use super::columns::Columns;
-use crate::{Agent, CheckpointId, Conversation, Error, Tokens};
+use crate::Error;
 
 /// A stored model call.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,12 +1,13 @@
 //! A lineage's citations and acts in the order stored, for a build or for its pages.
 
+use conduct_events::CheckpointId;
 use conduct_record_model::{ActTuple, Citation, Digest};
 use conduct_signer::{Lists, Pages};
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::Ledger;
 use super::columns::{Columns, damaged};
-use crate::{CheckpointId, Error};
+use crate::Error;
 
 /// The last row of each list that has been taken.
 #[derive(Clone, Copy, Default)]
@@ -105,7 +106,7 @@ fn each_item<E: From<Error>>(
 }
 
 fn citation(row: &Row<'_>) -> rusqlite::Result<Item> {
-    let id = CheckpointId(row.get(1)?).to_string();
+    let id = CheckpointId::from_bytes(row.get(1)?).to_string();
     Ok(Item::Citation(Citation {
         checkpoint_id: id.parse().map_err(|error| damaged(1, error))?,
         card_hash: row.digest(2)?,

@@ -22,6 +22,7 @@ use std::time::Duration;
 pub use batch::{Batch, Stored};
 pub use build::Build;
 pub use commits::{BilledCall, IndexedCommit};
+use conduct_events::Prices;
 use conduct_record_model::Id;
 pub use inventory::{Inventory, InventoryEntry};
 pub use lineages::Lineage;
@@ -30,7 +31,7 @@ pub use prune::Pruned;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use self::columns::Columns;
-use crate::{Error, Prices};
+use crate::Error;
 
 /// Longer than the largest recording holds the write lock.
 const LOCK_TIMEOUT: Duration = Duration::from_mins(2);

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
+use conduct_events::Conversation;
 use conduct_record_model::Id;
 use rusqlite::{Connection, Result};
-
-use crate::Conversation;
 
 /// In order of mention.
 #[derive(Debug, Default)]

@@ -2,17 +2,16 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod building;
-mod events;
 mod files;
 mod prices;
 mod processes;
 mod stored;
 mod storing;
-mod usage;
 
 use std::path::PathBuf;
 
-use conduct_ledger::{Build, Call, Conversation, Event, EventKind, Ledger, Stored};
+use conduct_events::{Call, Conversation, Event, EventKind};
+use conduct_ledger::{Build, Ledger, Stored};
 use conduct_record_model::Id;
 use conduct_signer::{PrivateKey, PublicKey, Signer};
 use conduct_verifier::Verifier;

@@ -1,6 +1,7 @@
 //! What calls cost. The expected amounts come from the providers' rates per million tokens.
 
-use conduct_ledger::{BuildError, Event, Prices};
+use conduct_events::{Event, Prices};
+use conduct_ledger::BuildError;
 use serde_json::{Value, json};
 
 use crate::{Scratch, altered, call, calls, event, lineage, statement};

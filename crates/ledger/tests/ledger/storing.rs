@@ -1,6 +1,7 @@
 //! What a second report of an event does.
 
-use conduct_ledger::{Conversation, Error, Event, EventId, Stored};
+use conduct_events::{Conversation, Event, EventId};
+use conduct_ledger::{Error, Stored};
 use conduct_record_model::Digest;
 use conduct_substrate::LockfileHash;
 use conduct_test_support::seeded;

@@ -9,8 +9,9 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use conduct_agent_log::{Error, Log, conversation_of};
+use conduct_events::Prices;
 use conduct_git::Repository;
-use conduct_ledger::{Ledger, Prices};
+use conduct_ledger::Ledger;
 use conduct_record_model::Bundle;
 use rayon::prelude::*;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use conduct_ledger::{Conversation, Event};
+use conduct_events::{Conversation, Event};
 use conduct_record_model::Digest;
 use conduct_substrate::LockfileHash;
 use jiff::Timestamp;

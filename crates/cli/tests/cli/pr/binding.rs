@@ -240,7 +240,7 @@ fn a_commit_reported_without_a_repository_binds_by_id_alone() {
     let commit = project.commit("a", "a", "Add a");
     // The gateway stores commits so, having no repository to look in.
     let line = json!({ "type": "commit", "conversation": "chat", "id": "1", "sha": commit, "at": "2026-01-01T00:00:00Z" });
-    let event = conduct_ledger::Event::from_json(&line.to_string(), None).unwrap();
+    let event = conduct_events::Event::from_json(&line.to_string(), None).unwrap();
     let path = sandbox.home("first/ledger.db");
     conduct_ledger::Ledger::open(path)
         .unwrap()

@@ -1,6 +1,7 @@
 //! Commits, confirmed by real repositories.
 
-use conduct_ledger::{Commit, Ledger};
+use conduct_events::Commit;
+use conduct_ledger::Ledger;
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 use conduct_test_support::{Repo, Sandbox, run};
 use jiff::{SignedDuration, Timestamp};

@@ -50,7 +50,8 @@ impl Conversation {
         key.expect("a lineage key has the shape of an id")
     }
 
-    pub(crate) fn is_key(&self) -> bool {
+    /// Whether only its lineage key is known.
+    pub fn is_key(&self) -> bool {
         let is_hex = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
         let hex = self.0.strip_prefix("cid:");
         hex.is_some_and(|hex| hex.len() == 16 && hex.bytes().all(is_hex))
@@ -86,7 +87,7 @@ impl FromStr for Agent {
 
 /// What makes an event the same one when it is reported again: a hash of its reporter's id for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EventId(pub(crate) [u8; 16]);
+pub struct EventId([u8; 16]);
 
 impl EventId {
     /// From an id that no other conversation uses for another event, such as a provider's response
@@ -98,6 +99,16 @@ impl EventId {
     /// From an id that means something only within `conversation`.
     pub fn within(conversation: &Conversation, id: &str) -> Self {
         Self::of(conversation.lineage_key().as_str(), id)
+    }
+
+    /// The id that [`to_bytes`](Self::to_bytes) gave.
+    pub fn from_bytes(bytes: [u8; 16]) -> Self {
+        Self(bytes)
+    }
+
+    /// The id as it is stored.
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0
     }
 
     fn of(scope: &str, id: &str) -> Self {
@@ -122,12 +133,17 @@ impl From<CheckpointId> for EventId {
 
 /// The id by which a record cites a call: `ic-` and a UUID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CheckpointId(pub(crate) [u8; 16]);
+pub struct CheckpointId([u8; 16]);
 
 impl CheckpointId {
     /// The id with this UUID.
     pub fn from_bytes(uuid: [u8; 16]) -> Self {
         Self(uuid)
+    }
+
+    /// Its UUID.
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0
     }
 }
 

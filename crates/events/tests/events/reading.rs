@@ -1,6 +1,6 @@
 //! Reading event lines.
 
-use conduct_ledger::{Conversation, Event, EventError};
+use conduct_events::{Conversation, Event, EventError};
 use serde_json::{Value, json};
 
 use crate::{AT, call, event, with};

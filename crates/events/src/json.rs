@@ -8,24 +8,25 @@ use conduct_record_model::{ActTuple, Count, DecisionId, MuStatus, Problem, Shape
 use conduct_substrate::{Fingerprint, Sdk};
 use jiff::Timestamp;
 
-use super::{Billing, Binding, Call, Commit, Conversation, Event, EventId, EventKind, Tokens};
-use crate::Usage;
+use crate::{
+    Billing, Binding, Call, Commit, Conversation, Event, EventId, EventKind, Tokens, Usage,
+};
 
 /// Far above the longest event, which is under 3 KB without spaces.
 const MAX_BYTES: usize = 1 << 16;
 
-pub(super) const COMMON: &[&str] = &["type", "conversation", "id", "at"];
-pub(super) const USAGE: [&str; 5] = [
+pub(crate) const COMMON: &[&str] = &["type", "conversation", "id", "at"];
+pub(crate) const USAGE: [&str; 5] = [
     "input",
     "cache_read",
     "cache_write_5m",
     "cache_write_1h",
     "output",
 ];
-pub(super) const BINDING: &[&str] = &["commitment", "signature", "key_id"];
+pub(crate) const BINDING: &[&str] = &["commitment", "signature", "key_id"];
 
 /// Each `type`, with the members that it has besides the common ones.
-pub(super) const TYPES: [(&str, &[&str]); 8] = [
+pub(crate) const TYPES: [(&str, &[&str]); 8] = [
     (
         "call",
         &[

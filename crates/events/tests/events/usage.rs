@@ -1,6 +1,6 @@
 //! Each provider's usage object, as disjoint counts.
 
-use conduct_ledger::Usage;
+use conduct_events::Usage;
 use serde::de::DeserializeOwned;
 
 fn read<T: DeserializeOwned>(from: fn(&T) -> Option<Usage>, json: &str) -> Option<[u32; 5]> {

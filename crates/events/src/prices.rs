@@ -57,7 +57,7 @@ impl Prices {
     }
 
     /// [`of`](Self::of) for an event that is a call with known usage.
-    pub(crate) fn of_event(&self, event: &Event) -> Option<u64> {
+    pub fn of_event(&self, event: &Event) -> Option<u64> {
         let EventKind::Call(call) = &event.kind else {
             return None;
         };
@@ -66,7 +66,7 @@ impl Prices {
     }
 
     /// The list price of one call in billionths of a dollar, if there is one.
-    pub(crate) fn of(
+    pub fn of(
         &self,
         ran_on: &Fingerprint,
         served_by: Option<&Model>,

@@ -1,17 +1,10 @@
 //! What can be reported about a conversation. No field can hold any of its content.
 
-mod ids;
-mod json;
-#[cfg(feature = "schemars")]
-mod schema;
-
-use conduct_record_model::{ActTuple, CommitId, Commitment, CommitmentSignature, Digest, Id, Mmu};
+use conduct_record_model::{ActTuple, Commitment, CommitmentSignature, Digest, Id, Mmu};
 use conduct_substrate::{Fingerprint, Model};
-pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
 use jiff::Timestamp;
-pub use json::EventError;
 
-use crate::Usage;
+use crate::{Agent, CheckpointId, Commit, Conversation, EventId, Usage};
 
 /// One thing that happened in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,7 +108,7 @@ impl Tokens {
     }
 
     /// Whether a second report of a call knows more than the first.
-    pub(crate) fn supersedes(self, earlier: Self) -> bool {
+    pub fn supersedes(self, earlier: Self) -> bool {
         let rank = |tokens| match tokens {
             Self::Unknown => 0,
             Self::Refused => 1,
@@ -140,17 +133,6 @@ pub struct Binding {
     pub signature: CommitmentSignature,
     /// The key that signed.
     pub key_id: Option<Id>,
-}
-
-/// A commit that a conversation made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Commit {
-    /// What identifies its repository. Without that, it is known by its id alone, in any repository.
-    pub repository: Option<Digest>,
-    /// Its full id.
-    pub sha: CommitId,
-    /// The id of its diff, by which it is known again after a rebase.
-    pub patch_id: Option<Digest>,
 }
 
 /// Where billing for the µ share stands.

@@ -13,7 +13,8 @@ const NANOS_PER_MMU: u128 = NANOS_PER_DOLLAR as u128 / Mmu::PER_DOLLAR as u128;
 pub struct Amount(u128);
 
 impl Amount {
-    pub(crate) fn from_nanos(nanos: u64) -> Self {
+    /// This many billionths of a dollar.
+    pub fn from_nanos(nanos: u64) -> Self {
         Self(nanos.into())
     }
 

@@ -9,8 +9,8 @@ use conduct_substrate::{Model, Provider};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, json};
 
-use super::Event;
-use super::json::{BINDING, COMMON, TYPES, USAGE};
+use crate::Event;
+use crate::json::{BINDING, COMMON, TYPES, USAGE};
 
 /// The members that are never absent or null, in whichever object has them.
 const REQUIRED: [&str; 14] = [

@@ -83,7 +83,7 @@ impl Usage {
     }
 
     /// The counts in the order of the fields.
-    pub(crate) fn counts(&self) -> [u32; 5] {
+    pub fn counts(&self) -> [u32; 5] {
         [
             self.input,
             self.cache_read,
@@ -93,8 +93,9 @@ impl Usage {
         ]
     }
 
+    /// The inverse of [`counts`](Self::counts).
     #[allow(clippy::similar_names)]
-    pub(crate) fn from_counts(counts: [u32; 5]) -> Self {
+    pub fn from_counts(counts: [u32; 5]) -> Self {
         let [input, cache_read, cache_write_5m, cache_write_1h, output] = counts;
         Self {
             input,

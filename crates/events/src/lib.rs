@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+
+mod amount;
+mod commit;
+mod event;
+mod ids;
+mod json;
+mod prices;
+#[cfg(feature = "schemars")]
+mod schema;
+pub mod usage;
+
+pub use amount::Amount;
+pub use commit::Commit;
+pub use event::{Billing, Binding, Call, Event, EventKind, Tokens};
+pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
+pub use json::EventError;
+pub use prices::{PriceFileError, Prices};
+pub use usage::Usage;
