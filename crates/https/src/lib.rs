@@ -7,6 +7,10 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
 /// A client that gives each request `timeout` in all.
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds four times as fast"
+)]
 pub fn client(proxy: Option<Proxy>, timeout: Duration) -> Agent {
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))

@@ -6,14 +6,11 @@ use anyhow::{Context, Result, ensure};
 use conduct_audit::report::{self, Moment};
 use conduct_audit::{Advisory, Audit, PackageQuery, Project, Selection, Watchlist};
 use conduct_substrate::{LockfileHash, Model, Provider, Sdk};
-use jiff::Timestamp;
-use jiff::civil::{Date, Time};
-use jiff::tz::Offset;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::status::Status;
-use crate::{input, ledger, output, progress};
+use crate::{clock, input, ledger, output, progress};
 
 const SELECTION: &str = "Selection (narrows the audit, or is the question if no package is given)";
 
@@ -54,11 +51,11 @@ pub struct Args {
     #[arg(long, value_name = "HASH", help_heading = SELECTION)]
     lockfile_hash: Vec<LockfileHash>,
     /// Checkpoints from this RFC 3339 time, or the start of this date in UTC
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Time::MIN))]
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::since(text).map(|time| Moment(time.as_millisecond())))]
     #[arg(help_heading = SELECTION)]
     since: Option<Moment>,
     /// Checkpoints up to this RFC 3339 time, or the end of this date in UTC
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| moment(text, Time::MAX))]
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::until(text).map(|time| Moment(time.as_millisecond())))]
     #[arg(help_heading = SELECTION)]
     until: Option<Moment>,
 }
@@ -216,15 +213,4 @@ fn projects(repositories: &[PathBuf]) -> Result<Vec<Project>> {
 fn sdk(text: &str) -> Result<Sdk> {
     text.trim().parse::<Sdk>()?;
     Sdk::from_header(text).context("it is empty")
-}
-
-/// A time with its offset, or a date at `time_of_day` in UTC.
-fn moment(text: &str, time_of_day: Time) -> Result<Moment> {
-    let text = text.trim();
-    let time = match Date::strptime("%F", text) {
-        Ok(date) => Offset::UTC.to_timestamp(date.to_datetime(time_of_day))?,
-        Err(_) => (text.parse::<Timestamp>().ok())
-            .context("write a date such as 2025-09-08, or a time such as 2025-09-08T13:00:00Z")?,
-    };
-    Ok(Moment(time.as_millisecond()))
 }

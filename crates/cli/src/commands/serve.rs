@@ -13,7 +13,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
 use crate::status::Status;
-use crate::{home, input, keys, ledger, output};
+use crate::{clock, home, input, keys, ledger, output};
 
 const API_KEY: &str = "CONDUCT_API_KEY";
 const PROXY_KEY: &str = "CONDUCT_PROXY_KEY";
@@ -47,11 +47,11 @@ pub struct Args {
     behind_tls: bool,
 
     /// How long a provider may stay silent, such as 90s or 2h [default: 1h]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = clock::positive_duration)]
     provider_timeout: Option<Duration>,
 
     /// How long a client may stay silent while it is not waiting for a provider [default: 2m]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = clock::positive_duration)]
     client_timeout: Option<Duration>,
 }
 
@@ -131,16 +131,6 @@ impl Args {
 fn address(text: &str) -> Result<SocketAddr> {
     let mut addresses = text.to_socket_addrs().context("write HOST:PORT")?;
     addresses.next().context("the host has no address")
-}
-
-fn duration(text: &str) -> Result<Duration> {
-    let duration = text
-        .parse::<jiff::SignedDuration>()
-        .ok()
-        .filter(jiff::SignedDuration::is_positive);
-    Ok(duration
-        .context("write a time above zero, such as 90s or 2h")?
-        .unsigned_abs())
 }
 
 fn key_from(variable: &str) -> Result<Option<AccessKey>> {

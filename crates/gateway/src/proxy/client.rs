@@ -35,6 +35,10 @@ pub struct Client {
 }
 
 impl Client {
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds four times as fast"
+    )]
     pub fn new(extra_roots_pem: Option<&str>, patience: Duration) -> Result<Self, StartError> {
         let tls = ClientConfig::builder_with_provider(Arc::new(ring::default_provider()))
             .with_safe_default_protocol_versions()

@@ -13,6 +13,7 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use crate::harness::{Served, assert_error, messages, usage};
 
 /// A gateway before a provider that answers once, with a certificate for `name`.
+#[expect(deprecated, reason = "the gateway uses ring too")]
 fn behind_https(name: &str, trusted: bool) -> Served {
     let identity = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
     let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());

@@ -3,20 +3,20 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use conduct_keyring::Error;
 use conduct_record_model::Time;
 use conduct_signer::{PublicKey, merge_key_set};
-use jiff::Span;
 
 use crate::{clock, input, keys, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Leave out keys retired longer ago than this, such as 25h; their records then fail
-    #[arg(long, value_name = "DURATION")]
-    retired_within: Option<Span>,
+    #[arg(long, value_name = "DURATION", value_parser = clock::duration)]
+    retired_within: Option<Duration>,
     /// Update this key set in place: add our keys, drop our compromised ones, keep the rest
     #[arg(long, value_name = "FILE")]
     merge: Option<PathBuf>,
@@ -37,8 +37,8 @@ pub fn run(args: &Args) -> Result<()> {
         .with_context(|| format!("cannot update {}", file.display()))
 }
 
-fn time_ago(span: Span) -> Result<Time> {
-    let then = clock::ago(span, "--retired-within")?;
+fn time_ago(duration: Duration) -> Result<Time> {
+    let then = clock::ago(duration);
     Ok(Time::from_unix_millis(then.as_millisecond())?)
 }
 

@@ -5,9 +5,10 @@ use conduct_git::Repository;
 use conduct_pull_request::HistoryError;
 use conduct_pull_request::github::{Client, Pull};
 use conduct_pull_request::outcome::{Merge, Outcome};
-use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 
 use super::actions;
+use crate::clock;
 use crate::output;
 use crate::status::Status;
 
@@ -37,9 +38,7 @@ pub struct Args {
 }
 
 fn window(text: &str) -> Result<SignedDuration> {
-    let span: Span = text.parse().context("write it like 7d or 36h")?;
-    let window = span.to_duration(SpanRelativeTo::days_are_24_hours());
-    let window = window.context("use weeks, days or a smaller unit")?;
+    let window = SignedDuration::try_from(clock::duration(text)?)?;
     ensure!(window.as_secs() > 0, "it must be a second or longer");
     Ok(window)
 }

@@ -176,9 +176,9 @@ fn a_branch_without_the_merge_or_a_bad_window_is_an_error() {
     let merge = merge(&project, Squash, false);
     for (option, message) in [
         ("--base=topic", "topic does not contain"),
-        ("--window=7", "like 7d"),
-        ("--window=-1d", "a second or longer"),
-        ("--window=1mo", "use weeks, days"),
+        ("--window=7", "a number and a unit"),
+        ("--window=-1d", "negative"),
+        ("--window=1ms", "a second or longer"),
     ] {
         let outcome = project.conduct(&["pr", "outcome", "--merge", &merge, option]);
         assert_contains(&outcome.exits(2).stderr, message);

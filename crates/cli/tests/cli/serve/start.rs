@@ -79,7 +79,7 @@ fn what_cannot_be_served_safely_is_refused_with_its_cause() {
         ("--upstream-ca=not.pem", &[], "not PEM certificates"),
         ("--provider-timeout=0s", &[], "above zero"),
         ("--provider-timeout=721h", &[], "at most 720h"),
-        ("--client-timeout=2562047788015215h", &[], "at most 720h"),
+        ("--client-timeout=31d", &[], "at most 720h"),
     ] {
         let outcome = run(command(&sandbox, &provider)
             .arg(arg)
