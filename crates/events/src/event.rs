@@ -51,9 +51,19 @@ pub struct Call {
     pub substrate: Fingerprint,
     /// The model that the response named. If that has a price, it is the call's.
     pub served_by: Option<Model>,
-    /// Whether its reporter never learns response ids. It is then taken for a call that is stored
-    /// with an agent, as the gateway's are, and has the same conversation and token counts.
+    /// Whether its reporter never learns its response id. The gateway's report of the same call is
+    /// then found by its token counts.
     pub lacks_response_id: bool,
+    /// Whether it stands for what a log's running total has beyond the calls that are known. A later
+    /// report replaces its tokens, even with fewer.
+    pub is_remainder: bool,
+    /// The id that release 0.1.0 gave this call, if that was another one.
+    pub former_id: Option<EventId>,
+    /// Its reporter's own id for it, where the event's id is the response's. A report with only
+    /// that id is of the same call.
+    pub local_id: Option<EventId>,
+    /// Where the gateway got the conversation's name.
+    pub naming: Naming,
     /// What it used.
     pub tokens: Tokens,
     /// The agent that made it, by which its checkpoint can be listed.
@@ -78,6 +88,10 @@ impl Call {
             tokens,
             served_by: None,
             lacks_response_id: false,
+            is_remainder: false,
+            former_id: None,
+            local_id: None,
+            naming: Naming::Own,
             agent: None,
             checkpoint_id: None,
             binding: None,
@@ -85,6 +99,18 @@ impl Call {
             reports_messages: false,
         }
     }
+}
+
+/// Where the gateway got the name of a call's conversation. An agent's log may have another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Naming {
+    /// From the agent. A log that has the call under another name only repeats it, as a fork does.
+    #[default]
+    Own,
+    /// From whoever set the agent up. A log that has the call is of the same conversation.
+    Label,
+    /// From nowhere, so it stands for all of an agent's day. A log that has the call knows better.
+    Day,
 }
 
 /// What is known of a call's tokens.

@@ -119,8 +119,8 @@ impl Event {
         let conversation = named.or_else(|| default.cloned());
         let conversation = conversation.ok_or(EventError::Missing("conversation"))?;
         let at = event.required("at", time)?;
-        let kind = kind(typ, event)?;
-        let id = id(event, &conversation, &kind)?;
+        let mut kind = kind(typ, event)?;
+        let id = id(event, &conversation, &mut kind)?;
         Ok(Self {
             conversation,
             id,
@@ -160,7 +160,7 @@ fn unknown_type() -> EventError {
     invalid("type", format_args!("must be one of `{types}`"))
 }
 
-fn id(event: Members<'_>, conversation: &Conversation, kind: &EventKind) -> Result<EventId> {
+fn id(event: Members<'_>, conversation: &Conversation, kind: &mut EventKind) -> Result<EventId> {
     let own = event.optional("id", shaped::<DecisionId>)?;
     let own = own.map(|id| EventId::within(conversation, id.as_str()));
     let id = match kind {
@@ -168,6 +168,7 @@ fn id(event: Members<'_>, conversation: &Conversation, kind: &EventKind) -> Resu
             let response = event
                 .optional("response_id", not_blank)?
                 .map(EventId::global);
+            call.local_id = response.and(own);
             response.or(own).or(call.checkpoint_id.map(EventId::from))
         }
         EventKind::Commit(commit) => Some(EventId::within(conversation, commit.sha.as_str())),
@@ -195,6 +196,10 @@ fn call(event: Members<'_>) -> Result<Call> {
         substrate,
         served_by: None,
         lacks_response_id: false,
+        is_remainder: false,
+        former_id: None,
+        local_id: None,
+        naming: crate::Naming::Own,
         tokens,
         agent: event.optional("agent", parsed)?,
         checkpoint_id: event.optional("checkpoint_id", parsed)?,

@@ -3,6 +3,7 @@
 mod amount;
 mod commit;
 mod event;
+mod evidence;
 mod ids;
 mod json;
 mod prices;
@@ -12,7 +13,8 @@ pub mod usage;
 
 pub use amount::Amount;
 pub use commit::Commit;
-pub use event::{Billing, Binding, Call, Event, EventKind, Tokens};
+pub use event::{Billing, Binding, Call, Event, EventKind, Naming, Tokens};
+pub use evidence::Evidence;
 pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
 pub use json::EventError;
 pub use prices::{PriceFileError, Prices};

@@ -4,6 +4,8 @@
 pub mod agent_logs;
 pub mod bench;
 pub mod loopback;
+#[cfg(unix)]
+pub mod postgres;
 pub mod records;
 mod repo;
 mod sandbox;
