@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use conduct_pull_request::github::is_loopback;
+use conduct_https::{Uri, without_secrets};
 use conduct_verifier::{KeySet, Limits, Verifier};
-use ureq::http::{StatusCode, Uri};
 
 use crate::{input, keys, mistaken};
 
@@ -94,67 +93,7 @@ pub fn read(file: &Path, max_bytes: u64) -> Result<KeySet> {
     })
 }
 
-fn without_secrets(url: &Uri) -> String {
-    let authority = url.authority().map_or("", |authority| authority.as_str());
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let scheme = url.scheme().map(|scheme| format!("{scheme}://"));
-    format!("{}{host}{}", scheme.unwrap_or_default(), url.path())
-}
-
-fn check_transport(url: &Uri) -> Result<()> {
-    let scheme = url.scheme_str();
-    ensure!(
-        scheme == Some("https") || (scheme == Some("http") && is_loopback(url)),
-        "the URL must be https, or http to this machine"
-    );
-    Ok(())
-}
-
 fn fetch(url: &Uri) -> Result<KeySet> {
-    check_transport(url)?;
-    let proxy = ureq::Proxy::try_from_env().filter(|_| !is_loopback(url));
-    let response = conduct_https::client(proxy, FETCH_TIME).get(url).call()?;
-    let status = response.status();
-    ensure!(
-        !status.is_redirection(),
-        "the server answered {status}, and redirects are not followed"
-    );
-    ensure!(status == StatusCode::OK, "the server answered {status}");
-    let bytes = input::read_all(response.into_body().into_reader(), 0, MAX_FETCHED_BYTES)?;
+    let bytes = conduct_https::get(url, FETCH_TIME, MAX_FETCHED_BYTES)?;
     Ok(KeySet::parse(&input::decode(&bytes)?)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn plain_http_is_for_this_machine_only() {
-        let allowed = |url: &str| check_transport(&url.parse().unwrap()).is_ok();
-        for url in [
-            "https://keys.example/",
-            "http://127.0.0.1:1/",
-            "http://[::1]/",
-            "http://LocalHost/",
-        ] {
-            assert!(allowed(url), "{url}");
-        }
-        for url in [
-            "http://keys.example/",
-            "http://localhost.example/",
-            "http://127.0.0.1@keys.example/",
-            "ftp://localhost/",
-            "/jwks.json",
-        ] {
-            assert!(!allowed(url), "{url}");
-        }
-    }
-
-    #[test]
-    fn passwords_and_queries_are_not_shown() {
-        let url = "https://user:secret@keys.example:8443/jwks.json?token=secret"
-            .parse()
-            .unwrap();
-        assert_eq!(without_secrets(&url), "https://keys.example:8443/jwks.json");
-    }
 }

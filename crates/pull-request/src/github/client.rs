@@ -1,6 +1,5 @@
 //! Requests to GitHub's REST API: authentication, paging, rate limits and retries.
 
-use std::net::IpAddr;
 use std::ops::ControlFlow;
 use std::time::Duration;
 use std::{fmt, thread};
@@ -9,8 +8,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use ureq::Agent;
 use ureq::http::{HeaderValue, Method, Request, Response, Uri};
-use ureq::{Agent, Proxy};
 
 use super::Error;
 
@@ -41,19 +40,14 @@ impl Client {
     /// A client for the repository `owner/name` on the API at `api_url`.
     pub fn new(api_url: &str, repository: &str, token: &str) -> Result<Self, Error> {
         let url: Uri = api_url.parse().map_err(|_| Error::BadApiUrl)?;
-        let is_local = is_loopback(&url);
-        let proxy = match url.scheme_str() {
-            Some("http" | "https") if is_local => None,
-            Some("https") => Proxy::try_from_env(),
-            _ => return Err(Error::BadApiUrl),
-        };
+        let agent = conduct_https::client(&url, TIMEOUT).map_err(|_| Error::BadApiUrl)?;
         match repository.split_once('/') {
             Some((owner, name)) if is_name(owner) && is_name(name) => {}
             _ => return Err(Error::BadRepository),
         }
         let authorization = format!("Bearer {}", token.trim()).try_into();
         Ok(Self {
-            agent: conduct_https::client(proxy, TIMEOUT),
+            agent,
             api_url: api_url.trim_end_matches('/').to_owned(),
             repository_path: format!("/repos/{repository}"),
             authorization: authorization.map_err(|_| Error::BadToken)?,
@@ -175,13 +169,6 @@ impl Client {
 }
 
 type Reply = Response<Vec<u8>>;
-
-/// Whether a URL names this machine, which alone may be reached over plain http.
-pub fn is_loopback(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default();
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
-}
 
 fn is_name(text: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');

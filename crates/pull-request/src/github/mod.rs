@@ -6,7 +6,7 @@ mod error;
 mod post;
 mod pulls;
 
-pub use client::{Client, is_loopback};
+pub use client::Client;
 pub use error::Error;
 pub(crate) use post::MAX_SUMMARY_BYTES;
 pub use post::{Forbidden, Post};
