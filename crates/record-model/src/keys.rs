@@ -1,7 +1,7 @@
 //! Public key sets: as we write them, and as a verifier reads anyone's.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use conduct_canonical_json::{Document, MAX_DEPTH, Object, Value};
 
@@ -42,6 +42,9 @@ const CURVE: &str = "Ed25519";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KeySet {
     keys: BTreeMap<String, Option<PublicKey>>,
+    names: BTreeMap<String, String>,
+    /// By the key itself, so that a second `kid` does not open it again.
+    closed: BTreeSet<PublicKey>,
 }
 
 /// Why text is no key set.
@@ -60,6 +63,11 @@ pub enum KeySetError {
 }
 
 impl KeySet {
+    /// The member of an entry that says whose key it is.
+    pub const NAME: &str = "name";
+    /// The member of an entry that says since when its key is to sign nothing new.
+    pub const CLOSED: &str = "closed";
+
     /// Reads a JWK set. Keys of other kinds may sit beside ours; entries without a `kid` are left
     /// out.
     pub fn parse(text: &str) -> Result<Self, KeySetError> {
@@ -70,6 +78,7 @@ impl KeySet {
     pub fn read(jwks: Value<'_>) -> Result<Self, KeySetError> {
         let entries = jwks.get("keys").and_then(Value::as_array);
         let mut first_entries = BTreeMap::new();
+        let (mut names, mut closed) = (BTreeMap::new(), BTreeSet::new());
         for jwk in entries
             .ok_or(KeySetError::NoKeysArray)?
             .filter_map(Value::as_object)
@@ -77,6 +86,12 @@ impl KeySet {
             let Some(kid) = jwk.get_str("kid") else {
                 continue;
             };
+            if let Some(name) = jwk.get_str(Self::NAME).filter(|it| !it.trim().is_empty()) {
+                names.entry(kid.into()).or_insert_with(|| name.into());
+            }
+            if jwk.get(Self::CLOSED).is_some_and(is_set) {
+                closed.extend(usable_key(jwk));
+            }
             match first_entries.entry(kid) {
                 Entry::Vacant(place) => drop(place.insert((usable_key(jwk), material(jwk)))),
                 Entry::Occupied(first) if first.get().1 == material(jwk) => {}
@@ -88,7 +103,20 @@ impl KeySet {
             .map(|(kid, (key, _))| (kid.into(), key));
         Ok(Self {
             keys: keys.collect(),
+            names,
+            closed,
         })
+    }
+
+    /// Whose key this is, as the key set says. No signature covers it.
+    pub fn name(&self, kid: &str) -> Option<&str> {
+        self.names.get(kid).map(String::as_str)
+    }
+
+    /// Whether this key's owner has left. What it signed still verifies.
+    pub fn is_closed(&self, kid: &str) -> bool {
+        let key = self.keys.get(kid).copied().flatten();
+        key.is_some_and(|key| self.closed.contains(&key))
     }
 
     /// Each `kid` in order, with its key if that is a usable Ed25519 key.
@@ -104,7 +132,10 @@ impl FromIterator<Jwk> for KeySet {
         for Jwk { kid, x } in jwks {
             keys.entry(kid.to_string()).or_insert(Some(x));
         }
-        Self { keys }
+        Self {
+            keys,
+            ..Self::default()
+        }
     }
 }
 
@@ -112,6 +143,10 @@ impl From<JwkSet> for KeySet {
     fn from(set: JwkSet) -> Self {
         set.keys.into_iter().collect()
     }
+}
+
+fn is_set(value: Value<'_>) -> bool {
+    !value.is_null() && value.as_bool() != Some(false)
 }
 
 fn usable_key(jwk: Object<'_>) -> Option<PublicKey> {

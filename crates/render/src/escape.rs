@@ -45,6 +45,18 @@ pub fn markdown(text: &str) -> impl Display {
     })
 }
 
+/// One cell of a CSV file, which no spreadsheet takes for a formula, whether it splits cells at
+/// commas or at semicolons. The CSV writer still has to quote it.
+pub fn spreadsheet(text: &str) -> String {
+    let text = message(text).to_string();
+    let parts = text.split(';').map(|part| {
+        let opening = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        let is_formula = opening.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        format!("{}{part}", if is_formula { "'" } else { "" })
+    });
+    parts.collect::<Vec<_>>().join(";")
+}
+
 fn write_capped(
     f: &mut fmt::Formatter<'_>,
     text: &str,
@@ -101,6 +113,21 @@ mod tests {
         let longest = "é".repeat(VALUE_CHARS);
         assert_eq!(terminal(&longest).to_string(), longest);
         assert_eq!(terminal(&format!("{longest}x")).to_string(), longest + "…");
+    }
+
+    #[test]
+    fn no_cell_opens_a_formula() {
+        for (text, shown) in [
+            ("=1+1", "'=1+1"),
+            (" -1", "' -1"),
+            ("@a/b@1", "'@a/b@1"),
+            ("\t=1", r"\u0009=1"),
+            ("a\n=1", r"a\u000a=1"),
+            ("a;\"+1", "a;'\"+1"),
+            ("a-b=c", "a-b=c"),
+        ] {
+            assert_eq!(spreadsheet(text), shown);
+        }
     }
 
     #[test]
