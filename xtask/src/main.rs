@@ -1,6 +1,7 @@
 //! What a maintainer runs: `cargo xtask --help`.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod agents;
 mod cargo;
 mod conformance;
 mod coverage;
@@ -28,6 +29,8 @@ enum Task {
         /// One benchmark, by its file's name
         name: Option<String>,
     },
+    /// Install the four coding agents, and run the tests that play them
+    Agents(agents::Args),
     /// Compare a million generated documents, and as many numbers, with Node's JSON.stringify
     CompareNode,
     /// Package every crate, then install and use the packages outside the checkout
@@ -57,6 +60,7 @@ impl Task {
                 .status()?
                 .success()),
             Self::Bench { name } => cargo::bench(name.as_deref()),
+            Self::Agents(args) => agents::run(&args),
             Self::CompareNode => cargo::compare_node(),
             Self::Packages => packages::run().map(|()| true),
             Self::Dist => dist::run().map(|()| true),

@@ -2,6 +2,7 @@
 #![allow(clippy::expect_used, clippy::missing_panics_doc)]
 
 pub mod agent_logs;
+pub mod agents;
 pub mod bench;
 pub mod loopback;
 #[cfg(unix)]

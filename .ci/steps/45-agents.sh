@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# The real coding agents, for the tests in `real_agents` modules. Each of those tests runs in a
+# network namespace of its own, where the agent can reach only a scripted provider.
+export CONDUCT_TEST_AGENTS="$CI_TOOLS/agents"
+if [[ ! -x $CONDUCT_TEST_AGENTS/node/bin/node ]]; then
+    micromamba create --quiet --yes --prefix "$CONDUCT_TEST_AGENTS/node" --channel conda-forge nodejs=24
+fi
+if ! cmp --silent xtask/support/agents/package-lock.json "$CONDUCT_TEST_AGENTS/installed.json"; then
+    cp xtask/support/agents/package{,-lock}.json "$CONDUCT_TEST_AGENTS"
+    PATH="$CONDUCT_TEST_AGENTS/node/bin:$PATH" \
+        npm ci --prefix "$CONDUCT_TEST_AGENTS" --ignore-scripts --no-audit --no-fund --loglevel error
+    cp xtask/support/agents/package-lock.json "$CONDUCT_TEST_AGENTS/installed.json"
+fi
+if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null; then
+    apt-get update --quiet && apt-get install --quiet --yes iproute2
+fi
