@@ -4,6 +4,7 @@ use conduct_record_model::{ActTuple, Commitment, CommitmentSignature, Digest, Id
 use conduct_substrate::{Fingerprint, Model};
 use jiff::Timestamp;
 
+use crate::checkout::Observation;
 use crate::{Agent, CheckpointId, Commit, Conversation, EventId, Usage};
 
 /// One thing that happened in a conversation.
@@ -40,6 +41,8 @@ pub enum EventKind {
     /// The agent made a commit. It is known by its conversation, repository and id, whatever the
     /// event's own id is.
     Commit(Commit),
+    /// A folder that it worked in was looked at.
+    Checkout(Box<Observation>),
     /// Billing moved on. The latest one holds.
     Billing(Billing),
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod amount;
+pub mod checkout;
 mod commit;
 mod event;
 mod evidence;

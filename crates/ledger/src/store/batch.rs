@@ -137,6 +137,7 @@ impl Batch<'_> {
                 self.add_note(named, event, Note::Verdict(on_goal))?
             }
             &EventKind::Billing(billing) => self.add_note(named, event, Note::Billing(billing))?,
+            EventKind::Checkout(_) => Effect::Repeated,
             EventKind::PersonMessage => self.add_note(named, event, Note::PersonMessage)?,
             EventKind::Compaction => self.add_note(named, event, Note::Compaction)?,
         };
