@@ -11,6 +11,8 @@ mod patch;
 mod paths;
 mod process;
 mod repository;
+mod revisions;
+mod work_tree;
 mod write;
 
 pub use commits::Commit;
@@ -19,3 +21,5 @@ pub use history::FileVersion;
 pub use id::ObjectId;
 pub use patch::{Patch, PatchId};
 pub use repository::Repository;
+pub use revisions::{FileChange, Revision, Tips};
+pub use work_tree::{Folder, HeadMove, Listing, WorkTree};

@@ -1,0 +1,194 @@
+//! A checkout on disk, read without starting git, since a hook has no time for that.
+
+use std::ffi::OsString;
+use std::fs::{self, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::ObjectId;
+
+/// Folders of other people's files, by the thousand.
+const NOT_LISTED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
+/// Files that mark such a folder: a Python environment, and a cache such as Cargo's `target`.
+const MARKS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
+
+/// A worktree with its submodules, or a folder that is in none.
+#[derive(Clone, Debug)]
+pub struct WorkTree {
+    top: PathBuf,
+    git_dir: Option<PathBuf>,
+}
+
+/// The folders of a [`WorkTree`], each before those inside it.
+#[derive(Debug)]
+pub struct Listing {
+    /// Those that were listed.
+    pub folders: Vec<Folder>,
+    /// Whether none was left out for an error or a limit.
+    pub is_whole: bool,
+}
+
+/// A folder and what is directly in it.
+#[derive(Debug)]
+pub struct Folder {
+    /// Its absolute path.
+    pub path: PathBuf,
+    /// Links are not followed.
+    pub entries: Vec<(OsString, FileType)>,
+}
+
+/// An entry of `HEAD`'s reflog that changed its commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HeadMove {
+    /// The commit before, unless there was none.
+    pub old: Option<ObjectId>,
+    /// The commit after.
+    pub new: ObjectId,
+    /// When, in Unix seconds.
+    pub at: i64,
+    /// Where the entry ends in the reflog.
+    pub offset: u64,
+    /// Whether it was a commit, which leaves the files as they are.
+    pub is_commit: bool,
+}
+
+impl WorkTree {
+    /// The one that holds `folder`.
+    pub fn containing(folder: &Path) -> io::Result<Self> {
+        let folder = folder.canonicalize()?;
+        let mut found = Self {
+            top: folder.clone(),
+            git_dir: None,
+        };
+        for top in folder.ancestors() {
+            let Some(git_dir) = git_dir(top) else {
+                continue;
+            };
+            let is_submodule = git_dir.iter().any(|name| name == "modules")
+                && top.join(".git").is_file()
+                && !is_linked(&git_dir);
+            found = Self {
+                top: top.into(),
+                git_dir: Some(git_dir),
+            };
+            if !is_submodule {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// The real path of its top folder.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// Whether it belongs to a repository.
+    pub fn is_in_git(&self) -> bool {
+        self.git_dir.is_some()
+    }
+
+    /// Its folders, ignored ones included, until they hold more than `max_entries` entries.
+    ///
+    /// Installed packages, caches and the worktrees that were added inside it are left out.
+    pub fn list(&self, max_entries: usize) -> Listing {
+        let (mut folders, mut is_whole, mut entries) = (Vec::new(), true, 0);
+        let mut waiting = vec![self.top.clone()];
+        while !waiting.is_empty() && entries <= max_entries {
+            let some = waiting.split_off(waiting.len().saturating_sub(256));
+            let listed = some.into_par_iter().with_min_len(16).map(Folder::read);
+            for folder in listed.collect::<Vec<_>>() {
+                let Ok(folder) = folder else {
+                    is_whole = false;
+                    continue;
+                };
+                if folder.path == self.top || !folder.is_foreign() {
+                    entries += folder.entries.len();
+                    waiting.extend(folder.subfolders());
+                    folders.push(folder);
+                }
+            }
+        }
+        Listing {
+            folders,
+            is_whole: is_whole && waiting.is_empty(),
+        }
+    }
+
+    /// The moves of `HEAD` from the Unix second `since` on and the one before them, oldest first.
+    /// There are none if the repository keeps no reflog in files.
+    pub fn head_moves(&self, since: i64) -> Vec<HeadMove> {
+        let log = self.git_dir.as_ref().map(|dir| dir.join("logs/HEAD"));
+        let log = log.and_then(|path| fs::read(path).ok()).unwrap_or_default();
+        let (mut moves, mut offset) = (Vec::new(), log.len());
+        for line in log.split_inclusive(|&byte| byte == b'\n').rev() {
+            let entry = HeadMove::parse(&String::from_utf8_lossy(line), offset as u64);
+            offset -= line.len();
+            moves.extend(entry);
+            if moves.last().is_some_and(|entry| entry.at < since) {
+                break;
+            }
+        }
+        moves.reverse();
+        moves
+    }
+}
+
+impl Folder {
+    fn read(path: PathBuf) -> io::Result<Self> {
+        let entries = fs::read_dir(&path)?.map(|entry| {
+            let entry = entry?;
+            Ok((entry.file_name(), entry.file_type()?))
+        });
+        let entries = entries.collect::<io::Result<_>>()?;
+        Ok(Self { path, entries })
+    }
+
+    fn is_foreign(&self) -> bool {
+        self.entries.iter().any(|(name, kind)| {
+            let is_worktree = || git_dir(&self.path).is_some_and(|dir| is_linked(&dir));
+            MARKS.iter().any(|mark| name == mark)
+                || (name == ".git" && kind.is_file() && is_worktree())
+        })
+    }
+
+    fn subfolders(&self) -> impl Iterator<Item = PathBuf> {
+        let folders = self.entries.iter().filter(|(_, kind)| kind.is_dir());
+        let own = folders.filter(|(name, _)| !NOT_LISTED.iter().any(|other| name == other));
+        own.map(|(name, _)| self.path.join(name))
+    }
+}
+
+impl HeadMove {
+    /// An entry is `<old> <new> <name> <<address>> <time> <zone>`, a tab and a message.
+    fn parse(line: &str, offset: u64) -> Option<Self> {
+        let (facts, message) = line.split_once('\t').unwrap_or((line, ""));
+        let mut words = facts.split_whitespace();
+        let id = |word: &str| ObjectId::parse(word).filter(|_| word.bytes().any(|b| b != b'0'));
+        let (old, new) = (id(words.next()?), id(words.next()?)?);
+        let at = words.nth_back(1)?.parse().ok()?;
+        (old.as_ref() != Some(&new)).then(|| Self {
+            old,
+            new,
+            at,
+            offset,
+            is_commit: message.starts_with("commit"),
+        })
+    }
+}
+
+fn git_dir(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    if dot_git.is_file() {
+        let link = fs::read_to_string(dot_git).ok()?;
+        return Some(top.join(link.strip_prefix("gitdir:")?.trim()));
+    }
+    dot_git.join("HEAD").exists().then_some(dot_git)
+}
+
+/// Whether it is the git folder of a worktree that `git worktree add` made.
+fn is_linked(git_dir: &Path) -> bool {
+    git_dir.join("commondir").exists()
+}
