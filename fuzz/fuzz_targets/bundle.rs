@@ -17,6 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = files.next().unwrap_or_default();
     let lists: Vec<_> = files.collect();
     let _ = conduct_verifier::Limits::default().key_set(input);
+    let _ = conduct_verifier::Request::new(input, records::jwks()).verify();
     check(input, &lists);
     if let Ok(mut parsed) = serde_json::from_slice::<Value>(input) {
         match parsed.get_mut("statements").and_then(Value::as_array_mut) {
@@ -45,11 +46,12 @@ fn check(input: &[u8], lists: &[&[u8]]) {
     let time = "2026-01-01T00:00:00.000Z".parse().unwrap();
     serde_json::to_vec(&report.result(&time)).unwrap();
 
-    let mut text = conduct_render::report(&report, &KEYS).to_string();
+    let mut text = conduct_render::report(&report).to_string();
     let last_line = text.lines().last().unwrap();
     assert_eq!(last_line.starts_with("valid"), report.is_valid());
     if let Some(verified) = report.verified() {
         verified.statements().for_each(|one| drop(one.decode()));
+        serde_json::to_vec(&verified.conversations()).unwrap();
         text += &conduct_render::records(verified, Style::Markdown).to_string();
     }
     assert!(!text.contains(|c: char| c.is_control() && c != '\n'));

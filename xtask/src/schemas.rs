@@ -16,11 +16,11 @@ pub fn generate() -> Result<Files> {
         file::<conduct_events::Event>("event"),
         file::<model::JwkSet>("key-set"),
         file::<model::ListsPage>("lists-page"),
-        file::<model::Outcome>("outcome"),
+        file::<model::hosted::Outcome>("outcome"),
         file::<model::PrRecord>("pr-record"),
-        file::<model::ShareCard>("share-card"),
+        file::<model::hosted::ShareCard>("share-card"),
         file::<conduct_substrate::Fingerprint>("substrate-fingerprint"),
-        file::<model::TransparencyRoot>("transparency-root"),
+        file::<model::hosted::TransparencyRoot>("transparency-root"),
         file::<conduct_verifier::VerificationResult<'_>>("verification-result"),
     ]
     .into_iter()

@@ -6,7 +6,8 @@
 use std::collections::HashSet;
 
 use conduct_record_model::json::{Document, Object, Value};
-use conduct_record_model::{Count, Digest, SIGNATURE, Shaped, StatementType, unix_millis};
+use conduct_record_model::read::{SIGNATURE, unix_millis};
+use conduct_record_model::{Count, Digest, Shaped, StatementType};
 
 use crate::contents;
 use crate::report::Moment;

@@ -1,5 +1,7 @@
 //! Parsed text, and the checks that go beyond its grammar.
 
+use std::borrow::Cow;
+
 use crate::error::{Error, ErrorKind, Fault};
 use crate::parse::{self, Findings};
 use crate::tape::{self, Kind, Tape};
@@ -10,7 +12,15 @@ pub const MAX_DEPTH: u8 = 128;
 /// The longest text that can be parsed.
 pub const MAX_BYTES: usize = tape::FIELD_MAX;
 
-/// Parsed JSON that borrows its text.
+/// The canonical form of JSON text. Numbers are rounded to doubles, as the RFC says.
+pub fn canonicalize(text: &str) -> Result<String, Error> {
+    let document = Document::parse(text)?;
+    let mut canonical = String::with_capacity(text.len());
+    document.root().write_canonical(&mut canonical);
+    Ok(canonical)
+}
+
+/// Parsed JSON, with its text borrowed or owned.
 #[derive(Clone, Debug)]
 pub struct Document<'t> {
     tape: Tape<'t>,
@@ -38,14 +48,22 @@ impl<'t> Document<'t> {
 
     /// Checks the grammar and nesting alone, for a caller that runs the two `check_` methods
     /// itself. Until they pass, what the document writes is not canonical.
-    pub fn parse_unchecked(text: &'t str, max_depth: u8) -> Result<Self, Error> {
+    pub fn parse_unchecked(text: impl Into<Cow<'t, str>>, max_depth: u8) -> Result<Self, Error> {
+        Self::parse_text(text.into(), max_depth)
+    }
+
+    fn parse_text(text: Cow<'t, str>, max_depth: u8) -> Result<Self, Error> {
         let parsed = if text.len() > MAX_BYTES {
             Err(Fault(ErrorKind::TooLarge, 0))
         } else {
-            parse::parse(text, max_depth)
+            parse::parse(&text, max_depth)
         };
         match parsed {
-            Ok((tape, findings)) => Ok(Self { tape, findings }),
+            Ok((tape, findings)) => {
+                let rest = tape.without_text();
+                let tape = Tape { text, ..rest };
+                Ok(Self { tape, findings })
+            }
             Err(Fault(kind, offset)) => Err(Error::new(kind, text.as_bytes(), offset)),
         }
     }

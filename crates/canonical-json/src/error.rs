@@ -3,8 +3,7 @@
 use std::fmt;
 
 /// Text that was refused, and where.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{kind} at {position}")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error {
     /// What is wrong.
     pub kind: ErrorKind,
@@ -19,46 +18,67 @@ impl Error {
     }
 }
 
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.kind, self.position)
+    }
+}
+
+impl std::error::Error for Error {}
+
 /// What is wrong with text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message describes its variant")]
+#[allow(missing_docs, reason = "each name describes its variant")]
 pub enum ErrorKind {
-    #[error("the bytes are not UTF-8")]
     NotUtf8,
-    #[error("the text passes 1 GiB")]
+    NotUtf16,
     TooLarge,
-    #[error("arrays and objects nest deeper than {0} levels")]
     TooDeep(u8),
-    #[error("the text ends before the JSON is complete")]
     UnexpectedEnd,
-    #[error("expected a JSON value")]
     ExpectedValue,
-    #[error("expected a member name in double quotes")]
     ExpectedName,
-    #[error("expected `:`")]
     ExpectedColon,
-    #[error("expected `,` or `]`")]
     ExpectedCommaOrBracket,
-    #[error("expected `,` or `}}`")]
     ExpectedCommaOrBrace,
-    #[error("more text follows the JSON value")]
     TrailingText,
-    #[error("a string holds an unescaped control character")]
     ControlCharacter,
-    #[error("a string holds a malformed escape")]
     MalformedEscape,
-    #[error("a string holds a lone surrogate")]
     LoneSurrogate,
-    #[error("a number is malformed")]
     MalformedNumber,
-    #[error("a number is too large for a double")]
     NumberOverflow,
-    #[error("a number is not exactly the value of its canonical form")]
     NumberNotExact,
-    #[error("a member name is repeated")]
     DuplicateKey,
 }
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotUtf8 => "the bytes are not UTF-8",
+            Self::NotUtf16 => "the bytes are not UTF-16, though their byte order mark says so",
+            Self::TooLarge => "the text passes 1 GiB",
+            Self::TooDeep(levels) => {
+                return write!(f, "arrays and objects nest deeper than {levels} levels");
+            }
+            Self::UnexpectedEnd => "the text ends before the JSON is complete",
+            Self::ExpectedValue => "expected a JSON value",
+            Self::ExpectedName => "expected a member name in double quotes",
+            Self::ExpectedColon => "expected `:`",
+            Self::ExpectedCommaOrBracket => "expected `,` or `]`",
+            Self::ExpectedCommaOrBrace => "expected `,` or `}`",
+            Self::TrailingText => "more text follows the JSON value",
+            Self::ControlCharacter => "a string holds an unescaped control character",
+            Self::MalformedEscape => "a string holds a malformed escape",
+            Self::LoneSurrogate => "a string holds a lone surrogate",
+            Self::MalformedNumber => "a number is malformed",
+            Self::NumberOverflow => "a number is too large for a double",
+            Self::NumberNotExact => "a number is not exactly the value of its canonical form",
+            Self::DuplicateKey => "a member name is repeated",
+        })
+    }
+}
+
+impl std::error::Error for ErrorKind {}
 
 /// A place in text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,27 +113,36 @@ impl fmt::Display for Position {
 pub(crate) struct Fault(pub ErrorKind, pub usize);
 
 /// Why a Rust value has no canonical form.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SerializeError {
     /// NaN or an infinity.
-    #[error("a number is not finite")]
     NotFinite,
     /// An integer that would be rounded.
-    #[error("an integer cannot be held by a double")]
     InexactInteger,
     /// A map key that is no string, character, integer, boolean or unit variant.
-    #[error("a map key cannot be written as a string")]
     KeyNotAString,
     /// The value's JSON breaks a rule for text, such as a repeated name or deep nesting.
-    #[error(transparent)]
     Json(ErrorKind),
     /// The value's own `Serialize` failed.
-    #[error("{0}")]
     Custom(String),
 }
 
-impl serde::ser::Error for SerializeError {
+impl fmt::Display for SerializeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotFinite => "a number is not finite",
+            Self::InexactInteger => "an integer cannot be held by a double",
+            Self::KeyNotAString => "a map key cannot be written as a string",
+            Self::Json(kind) => return kind.fmt(f),
+            Self::Custom(message) => message,
+        })
+    }
+}
+
+impl std::error::Error for SerializeError {}
+
+impl serde_core::ser::Error for SerializeError {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self::Custom(message.to_string())
     }

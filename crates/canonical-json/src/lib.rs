@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod document;
+mod encoding;
 mod error;
 mod number;
 mod order;
@@ -12,20 +13,24 @@ mod tape;
 mod view;
 mod write;
 
-pub use document::{Document, MAX_BYTES, MAX_DEPTH};
+use std::io;
+
+use serde_core::Serialize;
+
+pub use document::{Document, MAX_BYTES, MAX_DEPTH, canonicalize};
+pub use encoding::{decode, decode_owned, utf8};
 pub use error::{Error, ErrorKind, Position, SerializeError};
 pub use serialize::to_string;
 pub use view::{Array, Object, Value, ValueId};
 
-/// The canonical form of JSON text. Numbers are rounded to doubles, as the RFC says.
-pub fn canonicalize(text: &str) -> Result<String, Error> {
-    let document = Document::parse(text)?;
-    let mut canonical = String::with_capacity(text.len());
-    document.root().write_canonical(&mut canonical);
-    Ok(canonical)
+/// The bytes of [`to_string`].
+pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, SerializeError> {
+    to_string(value).map(String::into_bytes)
 }
 
-/// Bytes as text, or the place where they stop being UTF-8.
-pub fn utf8(bytes: &[u8]) -> Result<&str, Error> {
-    str::from_utf8(bytes).map_err(|bad| Error::new(ErrorKind::NotUtf8, bytes, bad.valid_up_to()))
+/// Writes the bytes of [`to_string`]. A value that has no canonical form writes nothing, and gives
+/// an error of the kind [`io::ErrorKind::InvalidData`] that holds a [`SerializeError`].
+pub fn to_writer<T: Serialize + ?Sized>(mut writer: impl io::Write, value: &T) -> io::Result<()> {
+    let invalid = |error| io::Error::new(io::ErrorKind::InvalidData, error);
+    writer.write_all(&to_vec(value).map_err(invalid)?)
 }

@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str, max_depth: u8) -> Result<(Tape<'_>, Findings), F
     let nodes = Vec::with_capacity((text.len() / 32).next_power_of_two());
     let mut parser = Parser {
         tape: Tape {
-            text,
+            text: text.into(),
             nodes,
             ..Tape::default()
         },
@@ -124,7 +124,7 @@ impl Parser<'_> {
     fn escaped_string(&mut self, at: usize) -> Result<usize, Fault> {
         let tape = &mut self.tape;
         let start = tape.unescaped.len();
-        let end = string::unescape(tape.text, at, &mut tape.unescaped)?;
+        let end = string::unescape(&tape.text, at, &mut tape.unescaped)?;
         let length = tape.unescaped.len() - start;
         let node = Node::new(Kind::EscapedString, tape.escaped.len(), length);
         tape.nodes.push(node);

@@ -3,10 +3,11 @@
 //! This writes JSON as `serde_json` lays it out, with canonical strings and numbers. Member order
 //! is left to the text path, which is skipped when every struct's fields were in order already.
 
-use serde::ser::{self, Serialize};
+use serde_core::ser::{self, Serialize};
 
+use crate::document::{Document, MAX_DEPTH, canonicalize};
 use crate::error::{ErrorKind, SerializeError};
-use crate::{Document, MAX_DEPTH, canonicalize, number, order, string};
+use crate::{number, order, string};
 
 type Result<T = ()> = std::result::Result<T, SerializeError>;
 

@@ -2,7 +2,24 @@
 //!
 //! A node takes 8 bytes and a value at least 2 with its separator, so the list is never more than
 //! four times the text.
+//!
+//! The text `{"b":[1,2.50],"a":null}` gives these nodes:
+//!
+//! | Node | Kind | `head` | `extent` | Stands for |
+//! |---|---|---|---|---|
+//! | 0 | `UnorderedObject` | 0 | 6 | Nodes 1 to 6, in the order at `member_order[0]` |
+//! | 1 | `PlainString` | 1 | 3 | `"b"` |
+//! | 2 | `Array` | 2 | 2 | Two items, in nodes 3 and 4 |
+//! | 3 | `PlainInteger` | 6 | 1 | `1` |
+//! | 4 | `Number` | 8 | 4 | `2.50` |
+//! | 5 | `PlainString` | 14 | 3 | `"a"` |
+//! | 6 | `Null` | 18 | 4 | `null` |
+//!
+//! `member_order` is `[2, 5, 1]`: two members, whose names are 5 nodes and 1 node after the object's
+//! own. The writer visits them in that order, copies every span but the `Number`, which it spells
+//! anew, and so gives `{"a":null,"b":[1,2.5]}`.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// What a node is, and so what its `head` and `extent` mean.
@@ -95,7 +112,7 @@ pub(crate) struct Escaped {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tape<'t> {
-    pub text: &'t str,
+    pub text: Cow<'t, str>,
     pub nodes: Vec<Node>,
     /// For each layout of unordered object: its member count, then how far each name node is from
     /// the object's own, in canonical order.
@@ -105,6 +122,17 @@ pub(crate) struct Tape<'t> {
 }
 
 impl Tape<'_> {
+    /// Ends the borrow of the text, so that its owner can be moved in.
+    pub fn without_text(self) -> Tape<'static> {
+        Tape {
+            text: Cow::default(),
+            nodes: self.nodes,
+            member_order: self.member_order,
+            escaped: self.escaped,
+            unescaped: self.unescaped,
+        }
+    }
+
     /// The node after the value at `index` and everything inside it.
     #[inline]
     pub fn after(&self, index: usize) -> usize {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 /// The default size limit of a file that is read whole.
@@ -70,13 +70,7 @@ pub fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<Vec<u8>>
 
 /// Bytes as text: UTF-8, or whatever a byte order mark says.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed {
-        let before = text.split(char::REPLACEMENT_CHARACTER).next();
-        let line = before.unwrap_or_default().split('\n').count();
-        bail!("line {line} is not valid {}", encoding.name());
-    }
-    Ok(text)
+    Ok(conduct_canonical_json::decode(bytes)?)
 }
 
 /// The files under `dir` with this extension, sorted.

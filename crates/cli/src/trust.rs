@@ -34,7 +34,6 @@ pub struct TrustArgs {
 /// The trusted keys, and where they came from.
 #[derive(Debug)]
 pub struct Trust {
-    pub keys: KeySet,
     pub verifier: Verifier,
     /// The line that tells the user which keys these are. It is not escaped.
     pub origin: String,
@@ -78,7 +77,6 @@ impl TrustArgs {
         Ok(Trust {
             verifier: Verifier::new(&keys).with_limits(limits),
             origin: format!("keys: {source}"),
-            keys,
         })
     }
 }

@@ -52,7 +52,6 @@ pub(crate) enum Finding {
 pub struct Check<'a> {
     pub(crate) pull_request: &'a PullRequest<'a>,
     pub(crate) bundle: Option<&'a Bundle>,
-    pub(crate) keys: Option<&'a KeySet>,
     pub(crate) report: Option<Report<'a>>,
     pub(crate) finding: Finding,
     /// What the PR record says, unless there is a failure to hold against it.
@@ -70,11 +69,10 @@ pub(crate) struct Signed {
 
 impl PullRequest<'_> {
     /// Checks `bundle` against this pull request, trusting `keys` alone.
-    pub fn check<'a>(&'a self, bundle: Option<&'a Bundle>, keys: Option<&'a KeySet>) -> Check<'a> {
+    pub fn check<'a>(&'a self, bundle: Option<&'a Bundle>, keys: Option<&KeySet>) -> Check<'a> {
         let mut check = Check {
             pull_request: self,
             bundle,
-            keys,
             report: None,
             finding: Finding::NoBundle,
             signed: None,

@@ -2,8 +2,9 @@
 
 use conduct_canonical_json::{Object, Value};
 
-use crate::shape::{Member, Presence, Shape, Table, as_object, required};
-use crate::{Count, Problem, ShapeError, Shaped, StatementType, lines, loose, pattern, summary};
+use crate::loose::{self, Holds};
+use crate::shape::{Member, Presence, Shape, Table, as_object};
+use crate::{Count, Problem, ShapeError, Shaped, pattern};
 
 /// Why a value is being checked, which decides how strictly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,27 +23,8 @@ pub fn check<T: Shaped>(value: Value<'_>, purpose: Purpose) -> Result<(), ShapeE
     check_shape(value, T::SHAPE, purpose)
 }
 
-/// Everything that a statement must pass to be signed: the allowlist, the claim table and, for a
-/// v2, its summaries and size. `signed_bytes` is its canonical length without a signature.
-pub fn check_for_signing(statement: Object<'_>, signed_bytes: usize) -> Result<(), ShapeError> {
-    let typ: StatementType = required(statement, "typ")?;
-    if !typ.is_conduct_record() && typ != StatementType::PrRecord {
-        return Err(Problem::MustBe("a conduct record's or a PR record's").under("typ"));
-    }
-    check_shape(statement.as_value(), typ.shape(), Purpose::Write)?;
-    if typ == StatementType::ConductRecordV2 {
-        summary::check_size(signed_bytes, summary::MAX_BYTES_WRITTEN)?;
-        summary::check(statement, signed_bytes)?;
-    }
-    lines::check(statement)
-}
-
 #[inline]
-pub(crate) fn check_shape(
-    value: Value<'_>,
-    mut shape: &Shape,
-    purpose: Purpose,
-) -> Result<(), ShapeError> {
+fn check_shape(value: Value<'_>, mut shape: &Shape, purpose: Purpose) -> Result<(), ShapeError> {
     // Nearly every value is a string or null, and is settled here without a call.
     if let Shape::Nullable(inner) = shape {
         if value.is_null() {
@@ -74,12 +56,12 @@ fn check_other(value: Value<'_>, shape: &Shape, purpose: Purpose) -> Result<(), 
             let usual = results.next().unwrap_or(Ok(()));
             usual.or_else(|error| results.find(Result::is_ok).unwrap_or(Err(error)))
         }
-        Shape::LooseBlock(receipt) => loose::check(value, *receipt, purpose),
+        Shape::LooseBlock(receipt) => check_block(value, *receipt, purpose),
         Shape::Any => Ok(()),
     }
 }
 
-pub(crate) fn each_item(
+fn each_item(
     value: Value<'_>,
     mut check: impl FnMut(Value<'_>) -> Result<(), ShapeError>,
 ) -> Result<(), ShapeError> {
@@ -128,9 +110,43 @@ fn check_member(value: Value<'_>, member: &Member, purpose: Purpose) -> Result<(
     }
 }
 
+fn check_block(
+    block: Value<'_>,
+    receipt: Option<&Shape>,
+    purpose: Purpose,
+) -> Result<(), ShapeError> {
+    for (name, value) in as_object(block)?.members() {
+        match receipt.filter(|_| name == "context_receipt") {
+            Some(receipt) => check_shape(value, receipt, purpose).map_err(|e| e.under(name))?,
+            None => check_loose_member(name, value, 1)?,
+        }
+    }
+    Ok(())
+}
+
+/// `level` is the one that the member's value is at, if that is an object or array.
+fn check_loose_member(name: &str, value: Value<'_>, level: u8) -> Result<(), ShapeError> {
+    let result = match loose::holds(name).ok_or_else(|| not_allowed(name))? {
+        _ if value.is_null() => Ok(()),
+        Holds::Scalar(shape) => check_shape(value, shape, Purpose::Read),
+        Holds::Object => check_loose_object(value, level),
+        Holds::Objects if level > loose::MAX_LEVEL => Err(Problem::TooDeep.into()),
+        Holds::Objects => each_item(value, |item| check_loose_object(item, level + 1)),
+    };
+    result.map_err(|error| error.under(name))
+}
+
+fn check_loose_object(value: Value<'_>, level: u8) -> Result<(), ShapeError> {
+    if level > loose::MAX_LEVEL {
+        return Err(Problem::TooDeep.into());
+    }
+    let mut members = as_object(value)?.members();
+    members.try_for_each(|(name, value)| check_loose_member(name, value, level + 1))
+}
+
 /// A name can be content too, so it is repeated only when it looks like a field's.
 #[cold]
-pub(crate) fn not_allowed(name: &str) -> ShapeError {
+fn not_allowed(name: &str) -> ShapeError {
     let shown = pattern::WORD
         .check(name)
         .map_or("<name withheld>", |()| name);

@@ -59,6 +59,19 @@ object! {
 }
 
 impl Cost {
+    /// The cost of `calls` model calls, with no charge on top of it.
+    pub fn uncharged(model_cost: Mmu, calls: Count, as_of: impl Into<LooseTime>) -> Self {
+        Self {
+            as_of: as_of.into(),
+            model_cost_mmu: model_cost,
+            mu_charged_mmu: None,
+            mu_status: MuStatus::NotCharged,
+            row_count: calls,
+            mu_rate_bps: None,
+            mu_provisional_mmu: None,
+        }
+    }
+
     /// The provisional amount for a cost at a rate, unless it is too large to write.
     pub fn provisional(model_cost: Mmu, rate_bps: Count) -> Option<Mmu> {
         let amount = u128::from(model_cost.get()) * u128::from(rate_bps.get()) / 10_000;
@@ -116,6 +129,36 @@ object! {
             canon_node_status: NodeStatus,
             /// That node; null while it is pending.
             canon_node_id: Option<NodeId>,
+        }
+    }
+}
+
+impl Goal {
+    /// No turn was held to a goal.
+    pub fn off() -> Self {
+        Self {
+            contract_sha256: None,
+            judged: None,
+            mode: GoalMode::Off,
+            on_goal: None,
+            previous_contract_sha256: None,
+            seal_reason: None,
+            seal_version: None,
+            turns: None,
+            nudges: None,
+            canon_node_status: None,
+            canon_node_id: None,
+        }
+    }
+
+    /// A goal without a contract: `on_goal` of the `judged` turns kept to it, of `turns` in all.
+    pub fn implicit(on_goal: Count, judged: Count, turns: Count) -> Self {
+        Self {
+            mode: GoalMode::Implicit,
+            on_goal: Some(on_goal),
+            judged: Some(judged),
+            turns: Some(turns),
+            ..Self::off()
         }
     }
 }

@@ -67,7 +67,7 @@ byte_types! {
     /// An Ed25519 signature, written as unpadded base64url.
     Signature[64]: SIGNATURE, Base64UrlUnpadded::encode, Base64UrlUnpadded::decode;
     /// An Ed25519 public key, written as unpadded base64url. It may be no point of the curve.
-    PublicKey[32]: PUBLIC_KEY, Base64UrlUnpadded::encode, Base64UrlUnpadded::decode;
+    PublicKeyBytes[32]: PUBLIC_KEY, Base64UrlUnpadded::encode, Base64UrlUnpadded::decode;
 }
 
 impl Digest {

@@ -25,14 +25,14 @@ object! {
 }
 
 fn is_bound_or_unbound(citation: Object<'_>) -> Result<(), ShapeError> {
-    let Binding { bound, partly, .. } = Binding::of(citation);
+    let CitationParts { bound, partly, .. } = CitationParts::of(citation);
     let rule = "a commitment and its signature go together, and a key id needs both";
     ensure(bound || !partly, "combined_commitment", rule)
 }
 
 /// What a parsed citation has, whether or not it is well formed.
 #[derive(Clone, Copy, Debug)]
-pub struct Binding {
+pub struct CitationParts {
     /// Its card hash is a string that is not empty.
     pub has_card_hash: bool,
     /// So are its commitment and that commitment's signature.
@@ -40,7 +40,7 @@ pub struct Binding {
     partly: bool,
 }
 
-impl Binding {
+impl CitationParts {
     /// Reads a citation.
     #[inline]
     pub fn of(citation: Object<'_>) -> Self {

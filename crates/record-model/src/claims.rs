@@ -43,7 +43,7 @@ pub(crate) const KEY: Pattern = Pattern {
         let (topics, index) = (topics.join("|"), (pattern::NUMBER.regex)());
         format!("{topics}|protection.(act|group).({index})").replace('.', r"\.")
     },
-    matches: |text| Key::parse(text).is_some(),
+    matches: |text| ClaimKey::parse(text).is_some(),
 };
 
 pub(crate) const TEXT: Pattern = Pattern {
@@ -79,23 +79,23 @@ object! {
 }
 
 fn is_in_the_table(line: Object<'_>) -> Result<(), ShapeError> {
-    let key = line.get_str("key").and_then(Key::parse);
+    let key = line.get_str("key").and_then(ClaimKey::parse);
     let class = required(line, "class")?;
     let rule = "a line has its key's class and one of its key's texts";
-    ensure(key.map(Key::class) == Some(class), "class", rule)?;
+    ensure(key.map(ClaimKey::class) == Some(class), "class", rule)?;
     let text = line.get_str("text").unwrap_or_default();
-    let mut templates = key.into_iter().flat_map(Key::templates);
+    let mut templates = key.into_iter().flat_map(ClaimKey::templates);
     ensure(templates.any(|t| wording::fits(text, t)), "text", rule)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Key {
+pub(crate) enum ClaimKey {
     Topic(Topic),
     Act(u64),
     Group(u64),
 }
 
-impl Key {
+impl ClaimKey {
     const ACT: &str = "protection.act.";
     const GROUP: &str = "protection.group.";
 
@@ -124,7 +124,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for ClaimKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Topic(topic) => topic.fmt(f),
@@ -151,15 +151,15 @@ pub fn lines(cost: &Cost, goal: &Goal, acts: Acts<'_>, people: &People) -> Vec<L
     };
     let node = goal.canon_node_id.as_ref().and_then(Option::as_ref);
     let turns = [goal.on_goal, goal.judged, goal.turns];
-    let (key, acts): (fn(u64) -> Key, Vec<_>) = match acts {
+    let (key, acts): (fn(u64) -> ClaimKey, Vec<_>) = match acts {
         Acts::Listed(acts) => (
-            Key::Act,
+            ClaimKey::Act,
             acts.iter()
                 .map(|a| (a.mode, a.verdict, &a.tool_name))
                 .collect(),
         ),
         Acts::Grouped(rows) => (
-            Key::Group,
+            ClaimKey::Group,
             rows.iter()
                 .map(|r| (r.mode, r.verdict, &r.tool_name))
                 .collect(),
@@ -196,8 +196,8 @@ pub fn lines(cost: &Cost, goal: &Goal, acts: Acts<'_>, people: &People) -> Vec<L
         ),
     ];
 
-    let keyed = |(topic, text)| (Key::Topic(topic), text);
-    let line = |(key, text): (Key, Option<String>)| {
+    let keyed = |(topic, text)| (ClaimKey::Topic(topic), text);
+    let line = |(key, text): (ClaimKey, Option<String>)| {
         Some(Line {
             class: key.class(),
             text: LineText(text?.into()),

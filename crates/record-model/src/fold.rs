@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use conduct_canonical_json::Value;
 
+use crate::conduct::MAX_TAIL;
 use crate::grouping::{self, GroupKey};
-use crate::{ActTuple, CheckpointSummary, Citation, Count, Digest, MAX_TAIL, ProtectionSummary};
+use crate::{ActTuple, CheckpointSummary, Citation, Count, Digest, ProtectionSummary};
 
 /// A fold under way. Each item makes its state the SHA-256 of the state and the item's canonical
 /// JSON.

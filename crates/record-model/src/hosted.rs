@@ -1,6 +1,6 @@
-//! The statements that only Mnemom's service makes. They are verified here, never produced.
+//! What only Mnemom's service makes. It is verified here, never produced.
 
-use crate::{Class, CommitId, Count, Digest, FreeText, Id, Time, Word};
+use crate::{Class, CommitId, Count, Digest, FreeText, Id, LooseTime, NodeId, Time, Word};
 
 statement! {
     /// What became of a merged pull request.
@@ -80,6 +80,56 @@ statement! {
             signing_key_id: Id,
             /// How many entries the log has.
             tree_size: Count,
+        }
+    }
+}
+
+string_enums! {
+    /// Whether a hosted run's context was pinned.
+    ContextStatus {
+        Pinned = "pinned",
+        NoContext = "none",
+        Unavailable = "unavailable",
+        Drifted = "drifted",
+    }
+
+    /// What a node was to a hosted run.
+    NodeRole {
+        Contract = "contract",
+        Canon = "canon",
+    }
+}
+
+object! {
+    /// The context that one of Mnemom's hosted runs was given, found at `door2.context_receipt`.
+    ContextReceipt {
+        required {
+            /// Whether the context was pinned.
+            context_status: ContextStatus,
+            /// The context's hash.
+            digest: Digest,
+            /// The nodes in it.
+            nodes: Vec<ContextNode>,
+            /// How many nodes were left out.
+            omitted: Count,
+            /// When it was pinned.
+            pinned_at: LooseTime,
+        }
+    }
+}
+
+object! {
+    /// One node of a hosted run's context.
+    ContextNode {
+        required {
+            /// The node.
+            node_id: NodeId,
+            /// What it was to the run.
+            node_role: NodeRole,
+            /// The hash of its text.
+            sha256: Digest,
+            /// Its version.
+            version: Count,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use conduct_canonical_json::{Document, MAX_DEPTH, Object, Value};
 
-use crate::{Algorithm, Id, PublicKey};
+use crate::{Algorithm, Id, PublicKeyBytes};
 
 object! {
     /// An Ed25519 public key as a JWK (RFC 8037).
@@ -20,7 +20,7 @@ object! {
             /// The name that statements give in `signing_key_id`.
             kid: Id,
             /// The key.
-            x: PublicKey,
+            x: PublicKeyBytes,
         }
     }
 }
@@ -41,10 +41,10 @@ const CURVE: &str = "Ed25519";
 /// The keys that a verifier trusts, by `kid`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KeySet {
-    keys: BTreeMap<String, Option<PublicKey>>,
+    keys: BTreeMap<String, Option<PublicKeyBytes>>,
     names: BTreeMap<String, String>,
     /// By the key itself, so that a second `kid` does not open it again.
-    closed: BTreeSet<PublicKey>,
+    closed: BTreeSet<PublicKeyBytes>,
 }
 
 /// Why text is no key set.
@@ -72,6 +72,11 @@ impl KeySet {
     /// out.
     pub fn parse(text: &str) -> Result<Self, KeySetError> {
         Self::read(Document::parse_exact(text, MAX_DEPTH)?.root())
+    }
+
+    /// As [`KeySet::parse`], for a file's bytes. They may have a byte order mark, or be UTF-16.
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, KeySetError> {
+        Self::parse(&conduct_canonical_json::decode(bytes.as_ref())?)
     }
 
     /// As [`KeySet::parse`], for text that is parsed already.
@@ -120,7 +125,7 @@ impl KeySet {
     }
 
     /// Each `kid` in order, with its key if that is a usable Ed25519 key.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Option<PublicKey>)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Option<PublicKeyBytes>)> {
         self.keys.iter().map(|(kid, key)| (kid.as_str(), *key))
     }
 }
@@ -149,7 +154,7 @@ fn is_set(value: Value<'_>) -> bool {
     !value.is_null() && value.as_bool() != Some(false)
 }
 
-fn usable_key(jwk: Object<'_>) -> Option<PublicKey> {
+fn usable_key(jwk: Object<'_>) -> Option<PublicKeyBytes> {
     let kind = ["kty", "crv", "alg"].map(|name| jwk.get_str(name));
     let is_ed25519 = kind == [KEY_TYPE, CURVE, Algorithm::EdDsa.as_str()].map(Some);
     unpadded(jwk.get_str("x")?)

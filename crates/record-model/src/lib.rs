@@ -14,7 +14,7 @@ mod conduct;
 mod error;
 mod fold;
 mod grouping;
-mod hosted;
+pub mod hosted;
 mod keys;
 pub mod lines;
 mod loose;
@@ -24,7 +24,9 @@ mod pull_request;
 #[cfg(feature = "schemars")]
 mod schema;
 mod shape;
+pub mod signing;
 mod statement;
+mod statement_type;
 pub mod summary;
 mod text;
 mod time;
@@ -32,26 +34,31 @@ mod wording;
 
 pub use act::{Act, ActGroup, ActTuple, Mode, Verb, Verdict};
 pub use blocks::{Cost, Goal, GoalMode, MuStatus, NodeStatus, People, SealReason};
-pub use bytes::{Digest, PublicKey, Signature};
-pub use citation::{Binding, CheckpointRow, Citation};
+pub use bytes::{Digest, PublicKeyBytes, Signature};
+pub use citation::{CheckpointRow, Citation};
 pub use claims::{Class, Line};
 pub use codes::{Flag, ListMismatch, ListPart, Reason, Warning};
 pub use conduct::{
-    CheckpointSummary, ConductRecordV1, ConductRecordV2, MAX_GROUPS, MAX_TAIL, Protection,
-    ProtectionSummary,
+    CheckpointSummary, ConductRecordV1, ConductRecordV2, Protection, ProtectionSummary,
 };
 pub use conduct_canonical_json as json;
 pub use error::{Problem, ShapeError};
 pub use fold::{ActFold, CitationFold, Fold};
-pub use grouping::{GroupKey, group};
-pub use hosted::{CardLine, Coverage, Outcome, ShareCard, TransparencyRoot};
 pub use keys::{Jwk, JwkSet, KeySet, KeySetError};
-pub use loose::{ContextNode, ContextReceipt, ContextStatus, NodeRole};
 pub use number::{Count, Mmu};
 pub use pull_request::{Commit, LineageCost, PrCost, PrRecord, Span};
-pub use shape::{Shaped, as_object, required};
-pub use statement::{Algorithm, Bundle, ListsPage, SIGNATURE, Statement, StatementType};
+pub use shape::Shaped;
+pub use statement::{Bundle, ListsPage, Statement};
+pub use statement_type::{Algorithm, StatementType};
 pub use text::{
     CommitId, Commitment, CommitmentSignature, DecisionId, FreeText, Id, NodeId, ToolName, Word,
 };
-pub use time::{LooseTime, SpanTime, Time, unix_millis};
+pub use time::{LooseTime, SpanTime, Time};
+
+/// Helpers for reading parsed statements that need not fit any struct.
+pub mod read {
+    pub use crate::citation::CitationParts;
+    pub use crate::shape::{as_object, required};
+    pub use crate::statement_type::SIGNATURE;
+    pub use crate::time::unix_millis;
+}

@@ -130,6 +130,41 @@ macro_rules! string_enums {
 /// their fields are wrapped in `Option`. After `=>` comes a method of `Member`.
 ///
 /// Objects that come in long lists declare their members in canonical order, which spares a pass.
+///
+/// ```text
+/// object! {
+///     /// One commit.
+///     Commit {
+///         required { sha: CommitId, }
+///         optional { bound: bool, }
+///     }
+/// }
+/// ```
+///
+/// expands to this, and to a `JsonSchema` that reads `SHAPE`, as the allowlist does:
+///
+/// ```text
+/// pub struct Commit { pub sha: CommitId, pub bound: Option<bool> }
+///
+/// impl Shaped for Commit {
+///     const SHAPE: &Shape = &Shape::Object(&Table {
+///         name: "Commit",
+///         description: " One commit.",
+///         members: &[
+///             Member::new("sha", "", Presence::Required, CommitId::SHAPE),
+///             Member::new("bound", "", Presence::Optional, bool::SHAPE),
+///         ],
+///         rule: None,
+///     });
+///
+///     fn decode(value: Value<'_>) -> Result<Self, ShapeError> {
+///         let object = as_object(value)?;
+///         Ok(Self { sha: required(object, "sha")?, bound: optional(object, "bound")? })
+///     }
+/// }
+///
+/// impl Serialize for Commit { /* `sha`, then `bound` unless it is `None` */ }
+/// ```
 macro_rules! object {
     (
         $(#[doc = $doc:literal])*

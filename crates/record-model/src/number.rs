@@ -44,6 +44,14 @@ impl TryFrom<u64> for Count {
     }
 }
 
+impl TryFrom<usize> for Count {
+    type Error = ShapeError;
+
+    fn try_from(number: usize) -> Result<Self, ShapeError> {
+        Self::try_from(number as u64)
+    }
+}
+
 impl From<u32> for Count {
     fn from(number: u32) -> Self {
         Self(number.into())

@@ -2,8 +2,9 @@
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 
+use crate::Count;
 use crate::shape::{Member, Presence, Shape, Table};
-use crate::{Count, SIGNATURE};
+use crate::statement_type::SIGNATURE;
 
 pub(crate) fn of(shape: &Shape, generator: &mut SchemaGenerator) -> Schema {
     match shape {

@@ -2,42 +2,20 @@
 
 use conduct_canonical_json::Value;
 
+use crate::hosted::{Outcome, ShareCard, TransparencyRoot};
 use crate::shape::{self, Shape};
 use crate::{
-    ActTuple, Citation, ConductRecordV1, ConductRecordV2, Digest, Outcome, PrRecord, ShapeError,
-    Shaped, ShareCard, Time, TransparencyRoot,
+    ActTuple, Citation, ConductRecordV1, ConductRecordV2, Digest, PrRecord, ShapeError, Shaped,
+    StatementType, Time,
 };
 
-/// The one member of a statement that is not signed.
-pub const SIGNATURE: &str = "signature";
-
-string_enums! {
-    /// How statements are signed.
-    Algorithm {
-        EdDsa = "EdDSA",
-    }
-}
-
 macro_rules! statement_types {
-    ($($name:ident = $typ:literal,)*) => {
-        string_enums! {
-            /// A statement's `typ`.
-            StatementType { $($name = $typ,)* }
-        }
-
+    ($($name:ident,)*) => {
         /// A statement of any of the six types.
         #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
         #[serde(untagged)]
         pub enum Statement {
-            $(#[doc = concat!("`", $typ, "`")] $name($name),)*
-        }
-
-        impl StatementType {
-            pub(crate) fn shape(self) -> &'static Shape {
-                match self {
-                    $(Self::$name => $name::SHAPE,)*
-                }
-            }
+            $(#[doc = concat!("A [`", stringify!($name), "`].")] $name($name),)*
         }
 
         impl Shaped for Statement {
@@ -53,22 +31,15 @@ macro_rules! statement_types {
 }
 
 statement_types! {
-    ConductRecordV1 = "AAP-ConductRecord/v1",
-    ConductRecordV2 = "AAP-ConductRecord/v2",
-    PrRecord = "AAP-PRRecord/v1",
-    Outcome = "AAP-Outcome/v1",
-    ShareCard = "AAP-ShareCard/v1",
-    TransparencyRoot = "AAP-TransparencyRoot/v1",
+    ConductRecordV1,
+    ConductRecordV2,
+    PrRecord,
+    Outcome,
+    ShareCard,
+    TransparencyRoot,
 }
 
 has_schema!(Statement);
-
-impl StatementType {
-    /// Whether this is either version of the conduct record.
-    pub fn is_conduct_record(self) -> bool {
-        matches!(self, Self::ConductRecordV1 | Self::ConductRecordV2)
-    }
-}
 
 object! {
     /// Signed statements in one file. The bundle itself is not signed.

@@ -3,12 +3,13 @@
 use conduct_canonical_json::{Array, Object, Value};
 
 use crate::allowlist::{self, Purpose};
-use crate::claims::Key;
+use crate::citation::CitationParts;
+use crate::claims::ClaimKey;
+pub use crate::conduct::{MAX_GROUPS, MAX_TAIL};
 use crate::grouping::NAMED_GROUPS_KEPT;
+pub use crate::grouping::{GroupKey, group};
 use crate::shape::{as_object, ensure, required};
-use crate::{
-    Binding, ConductRecordV2, Count, Digest, Fold, Mode, Problem, ShapeError, Verdict, lines,
-};
+use crate::{ConductRecordV2, Count, Digest, Fold, Mode, Problem, ShapeError, Verdict, lines};
 
 /// The largest v2 that a producer signs, in canonical bytes with its signature.
 pub const MAX_BYTES_WRITTEN: usize = 128 << 10;
@@ -109,7 +110,11 @@ fn check_checkpoints(checkpoints: Object<'_>) -> Result<(), ShapeError> {
     let (total, tail) = (count(checkpoints, "count")?, array(checkpoints, "tail")?);
     let in_tail = tail.len() as u64;
     let (mut bound, mut hashed) = (0, 0);
-    for citation in tail.clone().filter_map(Value::as_object).map(Binding::of) {
+    for citation in tail
+        .clone()
+        .filter_map(Value::as_object)
+        .map(CitationParts::of)
+    {
         bound += u64::from(citation.bound);
         hashed += u64::from(citation.has_card_hash);
     }
@@ -135,12 +140,12 @@ fn check_lines(lines: Array<'_>, rows: Array<'_>) -> Result<(), ShapeError> {
     let mut due: Vec<_> = rows.map(|row| lines::act_texts(row).pop()).collect();
     let mut topics = Vec::new();
     for line in lines.filter_map(Value::as_object) {
-        let is_due = match line.get_str("key").and_then(Key::parse) {
-            Some(Key::Topic(topic)) if !topics.contains(&topic) => {
+        let is_due = match line.get_str("key").and_then(ClaimKey::parse) {
+            Some(ClaimKey::Topic(topic)) if !topics.contains(&topic) => {
                 topics.push(topic);
                 true
             }
-            Some(Key::Group(index)) => {
+            Some(ClaimKey::Group(index)) => {
                 let row = usize::try_from(index).ok().and_then(|i| due.get_mut(i));
                 row.and_then(Option::take).as_deref() == line.get_str("text")
             }

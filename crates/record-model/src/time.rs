@@ -1,5 +1,7 @@
 //! Times. Their shapes are patterns, with no calendar check.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 
@@ -14,12 +16,35 @@ text_types! {
     SpanTime: pattern::SPAN_TIME;
 }
 
+const OUT_OF_RANGE: Problem = Problem::MustBe("a time in the years 0 to 9999");
+
 impl Time {
     /// The time this many milliseconds after 1970 began, in the years 0 to 9999.
     pub fn from_unix_millis(millis: i64) -> Result<Self, ShapeError> {
-        let out_of_range = |_| Problem::MustBe("a time in the years 0 to 9999");
-        let time = Timestamp::from_millisecond(millis).map_err(out_of_range)?;
+        let time = Timestamp::from_millisecond(millis).map_err(|_| OUT_OF_RANGE)?;
         format!("{time:.3}").parse()
+    }
+
+    /// Any RFC 3339 time, moved to UTC and cut to the millisecond. `str::parse` takes only the
+    /// spelling that a record has.
+    ///
+    /// ```
+    /// let time = conduct_record_model::Time::from_rfc3339("2027-01-05T10:30:00+01:00")?;
+    /// assert_eq!(time.as_str(), "2027-01-05T09:30:00.000Z");
+    /// # Ok::<(), conduct_record_model::ShapeError>(())
+    /// ```
+    pub fn from_rfc3339(text: &str) -> Result<Self, ShapeError> {
+        Self::from_unix_millis(unix_millis(text).ok_or(Problem::MustBe("an RFC 3339 time"))?)
+    }
+}
+
+impl TryFrom<SystemTime> for Time {
+    type Error = ShapeError;
+
+    fn try_from(time: SystemTime) -> Result<Self, ShapeError> {
+        let since_1970 = time.duration_since(UNIX_EPOCH).ok();
+        let millis = since_1970.and_then(|since| since.as_millis().try_into().ok());
+        Self::from_unix_millis(millis.ok_or(Problem::MustBe("a time from 1970 on"))?)
     }
 }
 

@@ -1,58 +1,40 @@
 //! One conduct record, for a person. Everything comes from its fields, never from its lines.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Formatter};
+use conduct_verifier::Conversation;
+use conduct_verifier::model::{Count, Goal, GoalMode, Mmu, MuStatus, People, Verb};
 
-use conduct_verifier::VerifiedStatement;
-use conduct_verifier::model::{
-    ActGroup, Cost, Count, Goal, GoalMode, Mmu, Mode, MuStatus, People, Protection,
-    ProtectionSummary, Shaped, StatementType, Verb,
-};
-
-use crate::{Style, dollars};
+use crate::{Section, Style, amount, dollars};
 
 const MOST_TOOLS_NAMED: usize = 20;
 const UNREADABLE: &str = "not in a form that can be shown";
 
-/// A member of a valid statement, which need not fit its type.
-pub(crate) fn member<T: Shaped>(statement: VerifiedStatement<'_>, name: &str) -> Option<T> {
-    T::decode(statement.json().get(name)?).ok()
-}
+pub(crate) fn add_rows(section: &mut Section, conversation: Conversation<'_>, style: Style) {
+    let mut row = |label, text: Option<String>| {
+        section.row(label, text.as_deref().unwrap_or(UNREADABLE));
+    };
+    let built_at = conversation.built_at();
+    row("Built", built_at.map(|time| style.value(time).to_string()));
+    row("Cost", cost(conversation));
+    row("Goal", conversation.goal().map(|found| goal(&found, style)));
+    row("People", conversation.people().as_ref().map(people));
 
-pub(crate) fn write(
-    f: &mut Formatter<'_>,
-    record: VerifiedStatement<'_>,
-    style: Style,
-) -> fmt::Result {
-    let mut row =
-        |label, text: Option<String>| style.row(f, label, text.as_deref().unwrap_or(UNREADABLE));
-    let built_at = record.json().get_str("built_at");
-    row("Built", built_at.map(|time| style.value(time).to_string()))?;
-    row(
-        "Cost",
-        member(record, "cost").map(|found| cost(&found, cited(record))),
-    )?;
-    row(
-        "Goal",
-        member(record, "goal").map(|found| goal(&found, style)),
-    )?;
-    row(
-        "People",
-        member(record, "people").map(|found| people(&found)),
-    )?;
-
-    let groups = groups(record);
-    row("Guardrails", groups.as_deref().map(decisions))?;
-    for (label, verb) in [
+    let verbs = [
         ("Stopped", Verb::Stopped),
         ("Nudged", Verb::Nudged),
         ("Flagged", Verb::Flagged),
-    ] {
-        if let Some(tools) = tools(groups.as_deref().unwrap_or_default(), verb, style) {
-            row(label, Some(tools))?;
-        }
+    ];
+    let acted = verbs.map(|(label, verb)| Some((label, tools(conversation, verb, style)?)));
+    let all_passed = acted.iter().all(Option::is_none);
+    row(
+        "Guardrails",
+        conversation
+            .decisions()
+            .map(|count| decisions(count, all_passed)),
+    );
+    for (label, tools) in acted.into_iter().flatten() {
+        row(label, Some(tools));
     }
-    Ok(())
+    row("Chain", Some(chain(conversation)));
 }
 
 /// `1 call` or `2 calls`.
@@ -60,35 +42,31 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn cited(record: VerifiedStatement<'_>) -> Option<u64> {
-    let checkpoints = record.json().get("checkpoints")?;
-    match checkpoints.as_array() {
-        Some(citations) => Some(citations.len() as u64),
-        None => Some(Count::decode(checkpoints.get("count")?).ok()?.get()),
-    }
+/// A call without a price or a token count is cited all the same. It must not pass for a free one.
+fn cost(conversation: Conversation<'_>) -> Option<String> {
+    let (cost, left_out) = (conversation.cost()?, conversation.calls_without_cost());
+    let model = model_cost(cost.model_cost_mmu, cost.row_count, left_out);
+    let priced = model + &charge(cost.mu_status, cost.mu_charged_mmu);
+    Some(match left_out {
+        0 => priced,
+        _ => format!(
+            "{priced}; {} left out, with no cost known",
+            counted(left_out, "call")
+        ),
+    })
 }
 
-/// A call of unknown usage is cited and not priced. It must not pass for a free one.
-fn cost(cost: &Cost, cited: Option<u64>) -> String {
-    let (model, calls) = (cost.model_cost_mmu, cost.row_count);
-    let priced = costs(model, calls, cost.mu_status, cost.mu_charged_mmu);
-    match cited.and_then(|cited| cited.checked_sub(calls.get())) {
-        None | Some(0) => priced,
-        Some(more) => format!("{priced}; {more} more cited without a cost"),
-    }
+pub(crate) fn model_cost(cost: Mmu, calls: Count, left_out: u64) -> String {
+    let (cost, calls) = (amount(cost, left_out), calls.get());
+    format!("{cost} for {}", counted(calls, "model call"))
 }
 
-pub(crate) fn costs(model: Mmu, calls: Count, status: MuStatus, charged: Option<Mmu>) -> String {
-    let charge = match (status, charged) {
+pub(crate) fn charge(status: MuStatus, charged: Option<Mmu>) -> String {
+    match (status, charged) {
         (MuStatus::Final, Some(charged)) => format!(", plus a charge of {}", dollars(charged)),
         (MuStatus::NotCharged, _) => String::new(),
         _ => ", with a charge still to come".into(),
-    };
-    format!(
-        "{} for {}{charge}",
-        dollars(model),
-        counted(calls.get(), "model call")
-    )
+    }
 }
 
 fn goal(goal: &Goal, style: Style) -> String {
@@ -119,52 +97,40 @@ fn people(people: &People) -> String {
     }
 }
 
-fn groups(record: VerifiedStatement<'_>) -> Option<Vec<ActGroup>> {
-    if record.typ() == StatementType::ConductRecordV2 {
-        return member(record, "protection").map(|summary: ProtectionSummary| summary.by);
-    }
-    let Protection { acts } = member(record, "protection")?;
-    let groups = acts.into_iter().map(|act| ActGroup {
-        count: 1.into(),
-        mode: act.mode,
-        tool_name: act.tool_name,
-        verdict: act.verdict,
-    });
-    Some(groups.collect())
-}
-
-fn decisions(groups: &[ActGroup]) -> String {
-    let made = groups.iter().filter(|group| group.mode != Mode::Off);
-    let passed = made
-        .clone()
-        .all(|group| Verb::of(group.mode, group.verdict).is_none());
-    match made.map(|group| group.count.get()).sum() {
+fn decisions(count: u64, all_passed: bool) -> String {
+    match count {
         0 => "off".into(),
-        count if passed => format!("{}, nothing stopped or flagged", counted(count, "decision")),
-        count => counted(count, "decision"),
+        _ if all_passed => format!("{}, nothing stopped or flagged", counted(count, "decision")),
+        _ => counted(count, "decision"),
     }
 }
 
-/// How often `verb` came about and for which tools, the most frequent first.
-fn tools(groups: &[ActGroup], verb: Verb, style: Style) -> Option<String> {
-    let mut counts: BTreeMap<_, u64> = BTreeMap::new();
-    for group in groups
-        .iter()
-        .filter(|group| Verb::of(group.mode, group.verdict) == Some(verb))
-    {
-        *counts.entry(group.tool_name.as_ref()).or_default() += group.count.get();
-    }
-    let total = counts.values().copied().reduce(|a, b| a + b)?;
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let named = counts.into_iter().map(|(tool, count)| {
+/// How often `verb` came about and for which tools, unless it never did.
+fn tools(conversation: Conversation<'_>, verb: Verb, style: Style) -> Option<String> {
+    let tools = conversation.tools(verb)?;
+    let total = tools.iter().map(|tool| tool.count).reduce(|a, b| a + b)?;
+    let named = tools.iter().map(|tool| {
         format!(
-            "{} ×{count}",
-            tool.map_or("(no tool named)", |tool| tool.as_str())
+            "{} ×{}",
+            tool.tool_name.unwrap_or("(no tool named)"),
+            tool.count
         )
     });
     Some(format!(
         "{total}: {}",
         style.values(MOST_TOOLS_NAMED, named)
     ))
+}
+
+fn chain(conversation: Conversation<'_>) -> String {
+    let earlier = counted(conversation.earlier_builds(), "earlier build");
+    match (
+        conversation.earlier_builds(),
+        conversation.reaches_first_build(),
+    ) {
+        (0, true) => "the first build".into(),
+        (0, false) => "earlier builds are not in this file".into(),
+        (_, true) => format!("follows {earlier}, back to the first"),
+        (_, false) => format!("follows {earlier}; those before are not in this file"),
+    }
 }

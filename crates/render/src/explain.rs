@@ -1,10 +1,10 @@
 //! Reasons and warnings in plain words: what is wrong, and what to try.
 
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Display};
 use std::mem;
 
 use conduct_verifier::model::{ListMismatch, Reason, Warning};
-use conduct_verifier::{Entry, Failure, KeySet, Report, Warned};
+use conduct_verifier::{Entry, Failure, Report, Warned};
 
 use crate::Style;
 
@@ -14,71 +14,75 @@ const MOST_KEYS_NAMED: usize = 8;
 
 const ASK_FOR_THE_ORIGINAL: &str = "Get the original file from whoever made it.";
 
-/// Each reason and warning, with what it means and what to try. Nothing, if there are none.
-pub fn problems(report: &Report<'_>, keys: &KeySet, style: Style) -> impl Display {
+/// A reason or a warning, in plain words.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Explanation {
+    /// Such as `0:signature_invalid` or `warning: unlinked_record`. `None` where `words` only counts
+    /// those that there was no room for.
+    pub code: Option<String>,
+    /// What it means, and what to try.
+    pub words: String,
+}
+
+/// [`explanations`], laid out. Nothing, if there are none.
+pub fn problems(report: &Report<'_>, style: Style) -> impl Display {
+    let all = explanations(report, style);
     fmt::from_fn(move |f| {
-        let reasons = report.reasons();
-        list(
-            f,
-            style,
-            reasons
-                .map(|failure| move || (failure.to_string(), reason(failure, report, keys, style))),
-        )?;
-
-        let parts = report.lists_checked().into_iter().flatten();
-        let mismatches = parts.filter_map(|part| Some((part, part.mismatch?)));
-        list(
-            f,
-            style,
-            mismatches.map(|(part, found)| {
-                move || {
-                    let record = style.value(&part.statement_digest);
-                    let words = format!("For the record {record}: {}", mismatch(found));
-                    (format!("lists, {}: {found}", part.part), words)
-                }
-            }),
-        )?;
-
-        let warnings = report.warnings();
-        list(
-            f,
-            style,
-            warnings.map(|warned| {
-                move || {
-                    (
-                        format!("warning: {}", warned.warning),
-                        warning(warned, style),
-                    )
-                }
-            }),
-        )
+        all.iter()
+            .try_for_each(|Explanation { code, words }| match (code, style) {
+                (Some(code), Style::Text) => writeln!(f, "{code}\n    {words}"),
+                (Some(code), Style::Markdown) => writeln!(f, "- `{code}`: {words}"),
+                (None, Style::Text) => writeln!(f, "{words}"),
+                (None, Style::Markdown) => writeln!(f, "- {words}"),
+            })
     })
 }
 
-/// Each item gives its code and its explanation, if there is room for them.
-fn list(
-    f: &mut Formatter<'_>,
-    style: Style,
-    items: impl Iterator<Item = impl FnOnce() -> (String, String)>,
-) -> fmt::Result {
-    let mut items = items.fuse();
-    let mut previous = String::new();
-    for (code, words) in items.by_ref().take(MOST_EXPLAINED).map(|item| item()) {
-        let is_repeat = mem::replace(&mut previous, words) == previous;
-        let words = if is_repeat { "As above." } else { &previous };
-        match style {
-            Style::Text => writeln!(f, "{code}\n    {words}")?,
-            Style::Markdown => writeln!(f, "- `{code}`: {words}")?,
-        }
-    }
-    match (items.count(), style) {
-        (0, _) => Ok(()),
-        (more, Style::Text) => writeln!(f, "and {more} more"),
-        (more, Style::Markdown) => writeln!(f, "- and {more} more"),
-    }
+/// The reasons, then the lists' mismatches, then the warnings. The input's text is escaped.
+pub fn explanations(report: &Report<'_>, style: Style) -> Vec<Explanation> {
+    let mut all = Vec::new();
+    explain(&mut all, report.reasons(), |failure| {
+        (failure.to_string(), reason(failure, report, style))
+    });
+    let parts = report.lists_checked().into_iter().flatten();
+    let mismatches = parts.filter_map(|part| Some((part, part.mismatch?)));
+    explain(&mut all, mismatches, |(part, found)| {
+        let record = style.value(&part.statement_digest);
+        let words = format!("For the record {record}: {}", mismatch(found));
+        (format!("lists, {}: {found}", part.part), words)
+    });
+    explain(&mut all, report.warnings(), |warned| {
+        (
+            format!("warning: {}", warned.warning),
+            warning(warned, style),
+        )
+    });
+    all
 }
 
-fn reason(failure: Failure, report: &Report<'_>, keys: &KeySet, style: Style) -> String {
+/// Adds the code and words of each item that there is room for.
+fn explain<T>(
+    all: &mut Vec<Explanation>,
+    items: impl Iterator<Item = T>,
+    code_and_words: impl Fn(T) -> (String, String),
+) {
+    let mut items = items.fuse();
+    let mut previous = String::new();
+    for (code, words) in items.by_ref().take(MOST_EXPLAINED).map(code_and_words) {
+        let is_repeat = mem::replace(&mut previous, words) == previous;
+        let words = if is_repeat { "As above." } else { &previous }.into();
+        all.push(Explanation {
+            code: Some(code),
+            words,
+        });
+    }
+    let more = items.count();
+    let words = format!("and {more} more");
+    all.extend((more > 0).then_some(Explanation { code: None, words }));
+}
+
+fn reason(failure: Failure, report: &Report<'_>, style: Style) -> String {
+    let keys = report.keys();
     let entry = failure
         .index
         .and_then(|index| report.statements().nth(index));

@@ -6,11 +6,13 @@ mod explain;
 mod money;
 mod records;
 mod report;
+mod section;
 mod style;
 
 pub use conversation::counted;
-pub use explain::problems;
-pub use money::dollars;
-pub use records::{conversations, records};
+pub use explain::{Explanation, explanations, problems};
+pub use money::{amount, dollars};
+pub use records::{Overview, conversations, records};
 pub use report::{report, verdict};
+pub use section::{Item, Row, Section, SectionKind};
 pub use style::Style;

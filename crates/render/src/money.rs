@@ -20,3 +20,19 @@ pub fn dollars(amount: Mmu) -> impl Display {
         cents => f.pad(&format!("${}.{:02}", cents / 100, cents % 100)),
     })
 }
+
+/// As [`dollars`], for an amount that may leave calls out. It is then only a lower bound.
+///
+/// ```
+/// assert_eq!(conduct_render::amount(120_000.into(), 2).to_string(), "at least $1.20");
+/// ```
+pub fn amount(amount: Mmu, calls_left_out: u64) -> impl Display {
+    fmt::from_fn(move |f| {
+        if calls_left_out == 0 {
+            return dollars(amount).fmt(f);
+        }
+        // Rounding up would overstate a lower bound.
+        let cents = amount.get() / PER_CENT;
+        f.pad(&format!("at least ${}.{:02}", cents / 100, cents % 100))
+    })
+}

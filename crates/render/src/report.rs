@@ -9,27 +9,17 @@ use conduct_verifier::model::{
 };
 use conduct_verifier::{Entry, KeySet, Report};
 
+use crate::style::first_of;
 use crate::{Style, escape, problems};
 
-pub(crate) const NOT_PROVED: &str = "It does not prove that the signer's figures are right, that \
-    the agent behaved well, that the record is complete, or who holds the key.";
-
 /// A line for each statement, each reason and warning explained, and the [`verdict`].
-pub fn report(report: &Report<'_>, keys: &KeySet) -> impl Display {
+pub fn report(report: &Report<'_>) -> impl Display {
     fmt::from_fn(move |f| {
         let lists = ListsShown::of(report);
         for entry in report.statements() {
-            statement_line(f, entry, &lists)?;
+            statement_line(f, entry, report.keys(), &lists)?;
         }
-        problems(report, keys, Style::Text).fmt(f)?;
-        if report.is_valid() {
-            let signers = signers(report, Style::Text);
-            writeln!(
-                f,
-                "This proves that {signers} signed these exact statements, and that their links hold."
-            )?;
-            writeln!(f, "{NOT_PROVED}")?;
-        }
+        problems(report, Style::Text).fmt(f)?;
         writeln!(f, "{}", verdict(report))
     })
 }
@@ -74,12 +64,22 @@ pub(crate) fn signers(report: &Report<'_>, style: Style) -> String {
     let kids = report.statements().filter_map(Entry::signing_key_id);
     let kids: BTreeSet<_> = kids.collect();
     let noun = if kids.len() == 1 { "key" } else { "keys" };
-    format!("{noun} {}", style.values(8, kids.into_iter()))
+    let named = first_of(8, kids.into_iter(), |kid| style.key(kid, report.keys()));
+    format!("{noun} {named}")
 }
 
-fn statement_line(f: &mut Formatter<'_>, entry: Entry<'_>, lists: &ListsShown<'_>) -> fmt::Result {
+fn statement_line(
+    f: &mut Formatter<'_>,
+    entry: Entry<'_>,
+    keys: &KeySet,
+    lists: &ListsShown<'_>,
+) -> fmt::Result {
     let typ = escape::terminal(entry.typ().unwrap_or("(no typ)"));
-    let kid = escape::terminal(entry.signing_key_id().unwrap_or("(no key id)"));
+    let kid = match entry.signing_key_id() {
+        // A forged statement must not borrow the name of the key that it claims.
+        Some(kid) if entry.is_valid() => Style::Text.key(kid, keys),
+        kid => escape::terminal(kid.unwrap_or("(no key id)")).to_string(),
+    };
     write!(f, "[{}] {typ}  {kid}  ", entry.index())?;
     let Some((typ, statement)) = entry.if_valid() else {
         join(f, entry.reasons().iter())?;

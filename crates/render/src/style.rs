@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use conduct_verifier::KeySet;
+
 use crate::escape;
 
 /// Where output is going.
@@ -22,17 +24,23 @@ impl Style {
         })
     }
 
+    /// A key's id, with the name that the key set has for it. No signature covers that name.
+    pub fn key(self, kid: &str, keys: &KeySet) -> String {
+        match keys.name(kid) {
+            Some(name) => format!(
+                "{} (the key set says: {})",
+                self.value(kid),
+                self.value(name)
+            ),
+            None => self.value(kid).to_string(),
+        }
+    }
+
     /// Up to `most` values from outside, and how many more there are.
     pub(crate) fn values<T: Display>(self, most: usize, values: impl Iterator<Item = T>) -> String {
-        let mut values = values.fuse();
-        let shown = values.by_ref().take(most);
-        let shown: Vec<_> = shown
-            .map(|value| self.value(&value.to_string()).to_string())
-            .collect();
-        match values.count() {
-            0 => shown.join(", "),
-            more => format!("{} and {more} more", shown.join(", ")),
-        }
+        first_of(most, values, |value| {
+            self.value(&value.to_string()).to_string()
+        })
     }
 
     pub(crate) fn heading(self, f: &mut Formatter<'_>, text: impl Display) -> fmt::Result {
@@ -55,5 +63,19 @@ impl Style {
             Self::Text => writeln!(f, "  {:<12}{text}", ""),
             Self::Markdown => writeln!(f, "  - {text}"),
         }
+    }
+}
+
+/// Up to `most` items, and how many more there are.
+pub(crate) fn first_of<T>(
+    most: usize,
+    items: impl Iterator<Item = T>,
+    show: impl Fn(T) -> String,
+) -> String {
+    let mut items = items.fuse();
+    let shown: Vec<_> = items.by_ref().take(most).map(show).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }

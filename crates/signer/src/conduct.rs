@@ -5,13 +5,13 @@ use std::iter;
 use conduct_canonical_json::{Document, Value};
 use conduct_record_model::claims::{self, Acts};
 use conduct_record_model::{
-    Act, ActTuple, Citation, ConductRecordV1, ConductRecordV2, Cost, Digest, Goal, Id, Line,
-    People, Protection, StatementType, Time,
+    Act, ActTuple, Citation, ConductRecordV1, ConductRecordV2, Cost, Count, Digest, Goal, Id, Line,
+    Mmu, People, Protection, StatementType, Time,
 };
 
 use crate::lists::{Folds, Form};
-use crate::signer::{canonical, parse};
-use crate::{Lists, SignError, Signed, Signer};
+use crate::prepare::{canonical, parse};
+use crate::{Lists, Prepared, Preparer, SignError, Signed};
 
 /// The most signed bytes in a v1.
 const MAX_V1_BYTES: usize = 1 << 20;
@@ -33,6 +33,25 @@ pub struct Facts {
     pub goal: Goal,
     /// How much a person took part.
     pub people: People,
+}
+
+impl Facts {
+    /// The usual facts: `calls` model calls cost `model_cost` with no charge on top, there was no
+    /// goal, and messages were not counted. Set a field to say more.
+    pub fn new(org_id: Id, lineage_key: Id, built_at: Time, model_cost: Mmu, calls: Count) -> Self {
+        Self {
+            org_id,
+            lineage_key,
+            lists_as_of: built_at.clone(),
+            cost: Cost::uncharged(model_cost, calls, built_at.clone()),
+            built_at,
+            goal: Goal::off(),
+            people: People {
+                compactions: Count::ZERO,
+                messages_from_person: None,
+            },
+        }
+    }
 }
 
 /// The build that a new one follows.
@@ -65,13 +84,18 @@ pub enum BuildError {
     /// A v2's `lists_as_of` is before the previous build's cut-off.
     #[error("`lists_as_of` is before the predecessor's cut-off")]
     CutOffBeforePredecessor,
+    /// The lists have fewer citations, or fewer acts, than the previous build's.
+    #[error(
+        "the build has fewer calls or acts than its predecessor; its lists start at the conversation's start"
+    )]
+    ShorterThanPredecessor,
     /// The finished statement was refused.
     #[error(transparent)]
     Sign(#[from] SignError),
 }
 
-impl Signer {
-    /// Builds and signs the next record of a conversation. Equal inputs give equal bytes.
+impl Preparer {
+    /// Builds the next record of a conversation. Equal inputs give equal bytes.
     ///
     /// Gives `None` if only the times differ from the previous build, which then still stands. The
     /// record is a v2 above 2,000 citations, 10,000 acts or 1 MiB, and after any v2.
@@ -80,7 +104,7 @@ impl Signer {
         facts: &Facts,
         lists: Lists,
         previous: Previous<'_>,
-    ) -> Result<Option<Signed>, BuildError> {
+    ) -> Result<Option<Prepared>, BuildError> {
         let (before, previous_digest) = match previous {
             Previous::None => (None, None),
             Previous::Build(build) => (Some(build), Some(*build.digest())),
@@ -89,8 +113,14 @@ impl Signer {
         if before.is_some_and(|b| b.header.lineage_key.as_ref() != Some(&facts.lineage_key)) {
             return Err(BuildError::OtherLineage);
         }
+        let is_longer = |build: &Signed| {
+            build.header.citations > lists.citation_count() || build.header.acts > lists.act_count()
+        };
+        if before.is_some_and(is_longer) {
+            return Err(BuildError::ShorterThanPredecessor);
+        }
         let draft = Draft {
-            signer: self,
+            preparer: self,
             facts,
             before,
             previous_digest,
@@ -116,7 +146,7 @@ impl Signer {
 }
 
 struct Draft<'a> {
-    signer: &'a Signer,
+    preparer: &'a Preparer,
     facts: &'a Facts,
     before: Option<&'a Signed>,
     previous_digest: Option<Digest>,
@@ -137,7 +167,7 @@ impl Draft<'_> {
             people: facts.people,
             previous_digest: self.previous_digest,
             protection: Protection { acts },
-            signing_key_id: self.signer.key_id().clone(),
+            signing_key_id: self.preparer.key_id().clone(),
             alg: None,
             signature: None,
         }
@@ -158,7 +188,7 @@ impl Draft<'_> {
             people: facts.people,
             previous_digest: self.previous_digest,
             protection,
-            signing_key_id: self.signer.key_id().clone(),
+            signing_key_id: self.preparer.key_id().clone(),
             alg: None,
             signature: None,
         }
@@ -168,7 +198,7 @@ impl Draft<'_> {
         claims::lines(&self.facts.cost, &self.facts.goal, acts, &self.facts.people)
     }
 
-    fn finish(&self, record: &Document<'_>) -> Result<Option<Signed>, BuildError> {
+    fn finish(&self, record: &Document<'_>) -> Result<Option<Prepared>, BuildError> {
         if self.changes_nothing(record)? {
             return Ok(None);
         }
@@ -181,12 +211,12 @@ impl Draft<'_> {
                 return Err(BuildError::CutOffBeforePredecessor);
             }
         }
-        Ok(Some(self.signer.seal(record)?))
+        Ok(Some(self.preparer.check(record)?))
     }
 
     /// Whether the previous build still verifies and says what `record` does.
     fn changes_nothing(&self, record: &Document<'_>) -> Result<bool, SignError> {
-        let is_trusted = |build: &&Signed| !self.signer.is_revoked(build.key_id());
+        let is_trusted = |build: &&Signed| !self.preparer.is_revoked(build.key_id());
         let Some(before) = self.before.filter(is_trusted) else {
             return Ok(false);
         };

@@ -5,6 +5,7 @@ mod conduct;
 mod keys;
 mod lists;
 mod pages;
+mod prepare;
 mod pull_request;
 mod signed;
 mod signer;
@@ -21,7 +22,8 @@ pub use keys::{
 };
 pub use lists::Lists;
 pub use pages::{Pages, PagesError};
+pub use prepare::{Prepared, Preparer, SignError};
 pub use pull_request::PrRecordError;
 pub use signature;
 pub use signed::{ReadError, Signed};
-pub use signer::{SignError, Signer};
+pub use signer::Signer;

@@ -1,9 +1,9 @@
 //! A signed statement, with its digest beside it.
 
-use conduct_canonical_json::{Document, MAX_DEPTH, Object};
+use conduct_canonical_json::{Document, MAX_DEPTH, Object, Value};
+use conduct_record_model::read::{SIGNATURE, as_object, required};
 use conduct_record_model::{
-    ConductRecordV2, Digest, Id, SIGNATURE, ShapeError, Shaped, Signature, StatementType, Time,
-    as_object, required,
+    ConductRecordV2, Count, Digest, Id, ShapeError, Shaped, Signature, StatementType, Time,
 };
 
 /// A signed conduct record or PR record.
@@ -24,6 +24,8 @@ pub struct Header {
     /// Only a conduct record has one.
     pub lineage_key: Option<Id>,
     pub previous_digest: Option<Digest>,
+    pub citations: u64,
+    pub acts: u64,
 }
 
 /// Why stored text is not a signed statement.
@@ -46,7 +48,20 @@ impl Header {
         let lineage_key = typ
             .is_conduct_record()
             .then(|| required(statement, "lineage_key"));
+        let [checkpoints, protection] = statement.pick(["checkpoints", "protection"]);
+        let inside = |block, name| Option::and_then(block, |block| Value::get(block, name));
+        let lists = if is_v2 {
+            [
+                inside(checkpoints, "count"),
+                inside(protection, "acts_total"),
+            ]
+        } else {
+            [checkpoints, inside(protection, "acts")]
+        };
+        let [citations, acts] = lists.map(|list| list.and_then(length).unwrap_or(0));
         Ok(Self {
+            citations,
+            acts,
             typ,
             key_id: required(statement, "signing_key_id")?,
             built_at: required(statement, "built_at")?,
@@ -55,6 +70,12 @@ impl Header {
             previous_digest: required(statement, "previous_digest")?,
         })
     }
+}
+
+/// The length of a list, given the list or its count.
+fn length(list: Value<'_>) -> Option<u64> {
+    let listed = list.as_array().map(|items| items.len() as u64);
+    listed.or_else(|| Count::decode(list).ok().map(Count::get))
 }
 
 impl Signed {

@@ -11,6 +11,7 @@ mod sdk;
 mod user_agent;
 
 pub use fingerprint::{Fingerprint, ParseIdError};
+#[cfg(feature = "http")]
 pub use http;
 pub use lockfile::{InvalidLockfileHash, LockfileHash};
 pub use names::{InvalidName, Model, Provider};

@@ -5,27 +5,9 @@ use std::collections::BTreeMap;
 use conduct_record_model::json::{Object, Value};
 use conduct_record_model::{Digest, Flag, Reason, Shaped, StatementType};
 
-use crate::statement::{Checked, predecessor};
+use crate::members::{lineage_key, predecessor};
+use crate::statement::{ByDigest, Checked};
 use crate::{extension, links};
-
-/// The first statement that has each digest.
-pub(crate) type ByDigest = BTreeMap<Digest, usize>;
-
-pub(crate) fn by_digest(statements: &[Checked]) -> ByDigest {
-    let mut first = ByDigest::new();
-    for (index, digest) in statements
-        .iter()
-        .enumerate()
-        .filter_map(|(i, s)| Some((i, s.digest?)))
-    {
-        first.entry(digest).or_insert(index);
-    }
-    first
-}
-
-pub(crate) fn lineage_key(statement: Object<'_>) -> &str {
-    statement.get_str("lineage_key").unwrap_or_default()
-}
 
 #[derive(Clone, Copy, Default)]
 struct Chain {

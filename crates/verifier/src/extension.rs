@@ -1,9 +1,11 @@
 //! Whether a build cites everything that its predecessor did.
 
 use conduct_record_model::json::{Array, Value};
-use conduct_record_model::{Count, Digest, Flag, Fold, StatementType, unix_millis};
+use conduct_record_model::read::unix_millis;
+use conduct_record_model::{Count, Digest, Flag, Fold, StatementType};
 
-use crate::statement::{Checked, member};
+use crate::members::member;
+use crate::statement::Checked;
 
 /// The citations of a sound conduct record. A v1 is like a v2 that hides none.
 pub(crate) struct Build<'d> {

@@ -1,16 +1,17 @@
 //! A statement's flags, kept small until they are read.
 
 use conduct_record_model::json::{Array, Document, Object, Value, ValueId};
-use conduct_record_model::{Binding, Count, Digest, Flag};
+use conduct_record_model::read::CitationParts;
+use conduct_record_model::{Count, Digest, Flag};
 
-use crate::statement::member;
+use crate::members::member;
 use crate::{Flagged, Subject};
 
 #[derive(Debug, Default)]
 pub(crate) struct Flags {
     /// For each object among a v1's citations: its id (or itself, without one) and what it has.
     /// Whole flags could take forty times the input.
-    citations: Vec<(ValueId, Binding)>,
+    citations: Vec<(ValueId, CitationParts)>,
     of_summary: Vec<Flagged<'static>>,
     of_bundle: Vec<Flagged<'static>>,
 }
@@ -30,7 +31,7 @@ impl Flags {
         let citations = list.into_iter().flatten().filter_map(Value::as_object);
         let noted = citations.map(|citation| {
             let id = citation.get("checkpoint_id").unwrap_or(citation.as_value());
-            (id.id(), Binding::of(citation))
+            (id.id(), CitationParts::of(citation))
         });
         self.citations = noted.collect();
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use conduct_record_model::{KeySet, PublicKey, Reason, Signature};
+use conduct_record_model::{KeySet, PublicKeyBytes, Reason, Signature};
 use ed25519_dalek::VerifyingKey;
 
 /// Keys whose private half anyone can look up: RFC 8037's example, then the conformance suite's.
@@ -13,12 +13,13 @@ const PUBLISHED_TEST_KEYS: [&str; 3] = [
     "jMyZhaSYHLCSlP9sAVQmjp1dJC1go15c3cR-Dhbiy3k",
 ];
 
+/// Keys are boxed, so that the entries of a crafted set that hold none take little room.
 #[derive(Clone, Debug)]
-pub(crate) struct Keys(BTreeMap<String, Option<Key>>);
+pub(crate) struct Keys(BTreeMap<String, Option<Box<TrustedKey>>>);
 
 #[derive(Clone, Debug)]
-pub(crate) struct Key {
-    bytes: PublicKey,
+pub(crate) struct TrustedKey {
+    bytes: PublicKeyBytes,
     /// Decoding takes a square root, which a key that signed nothing here is spared.
     point: OnceLock<Option<VerifyingKey>>,
     pub secret_is_public: bool,
@@ -26,23 +27,25 @@ pub(crate) struct Key {
 
 impl Keys {
     pub fn new(set: &KeySet) -> Self {
-        let key = |bytes: PublicKey| Key {
-            bytes,
-            point: OnceLock::new(),
-            secret_is_public: PUBLISHED_TEST_KEYS.contains(&bytes.to_string().as_str()),
+        let key = |bytes: PublicKeyBytes| {
+            Box::new(TrustedKey {
+                bytes,
+                point: OnceLock::new(),
+                secret_is_public: PUBLISHED_TEST_KEYS.contains(&bytes.to_string().as_str()),
+            })
         };
         let keys = set.iter().map(|(kid, bytes)| (kid.into(), bytes.map(key)));
         Self(keys.collect())
     }
 
     /// Steps 9 and 10.
-    pub fn find(&self, kid: &str) -> Result<&Key, Reason> {
+    pub fn find(&self, kid: &str) -> Result<&TrustedKey, Reason> {
         let entry = self.0.get(kid).ok_or(Reason::KeyNotFound)?;
-        entry.as_ref().ok_or(Reason::KeyNotEd25519)
+        entry.as_deref().ok_or(Reason::KeyNotEd25519)
     }
 }
 
-impl Key {
+impl TrustedKey {
     /// Step 11. Only `verify_strict` is the rule: plain and batch verification accept more.
     pub fn signed(&self, message: &str, signature: &Signature) -> bool {
         let decode = || VerifyingKey::from_bytes(self.bytes.as_bytes()).ok();

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod chains;
+mod conversation;
+mod expected;
 mod extension;
 mod findings;
 mod flags;
@@ -8,7 +10,9 @@ mod keys;
 mod limits;
 mod links;
 mod lists;
+mod members;
 mod report;
+mod request;
 mod result;
 mod statement;
 mod verified;
@@ -17,10 +21,13 @@ mod warnings;
 
 pub use conduct_record_model as model;
 pub use conduct_record_model::KeySet;
+pub use conversation::{Conversation, ToolCount};
+pub use expected::Expected;
 pub use findings::{Failure, Flagged, ListChecked, Subject, Warned};
 pub use limits::{Error, Limits};
 pub use lists::ListsCheck;
 pub use report::{Entry, Report};
+pub use request::{Request, RequestError, RequestFile};
 pub use result::VerificationResult;
 pub use verified::{Verified, VerifiedStatement};
-pub use verifier::{Expected, Verifier};
+pub use verifier::Verifier;

@@ -52,17 +52,16 @@ impl Limits {
         Ok(Document::parse_exact(self.text(bytes)?, self.max_depth)?)
     }
 
-    pub(crate) fn parse_unchecked<'t>(&self, bytes: &'t [u8]) -> Result<Document<'t>, Error> {
-        Ok(Document::parse_unchecked(
-            self.text(bytes)?,
-            self.max_depth,
-        )?)
+    /// The text of bytes that must be plain UTF-8.
+    pub(crate) fn text<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Error> {
+        self.check_size(bytes)?;
+        Ok(json::utf8(bytes)?)
     }
 
-    fn text<'t>(&self, bytes: &'t [u8]) -> Result<&'t str, Error> {
+    pub(crate) fn check_size(&self, bytes: &[u8]) -> Result<(), Error> {
         if bytes.len() > self.max_bytes {
             return Err(Error::TooLarge(self.max_bytes));
         }
-        Ok(json::utf8(bytes)?)
+        Ok(())
     }
 }

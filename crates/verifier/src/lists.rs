@@ -10,8 +10,8 @@ use conduct_record_model::{
     ProtectionSummary, Reason, Shaped, StatementType,
 };
 
+use crate::members::member;
 use crate::report::Reading;
-use crate::statement::member;
 use crate::{Error, ListChecked, Report};
 
 /// A report that is being given lists. It keeps folds and counters, never the lists.
@@ -22,7 +22,7 @@ pub struct ListsCheck<'t> {
     /// `None` until a file is given.
     failed_headers: Option<Vec<(ListChecked, usize)>>,
     /// In the order in which pages first named them.
-    records: Vec<Lists>,
+    records: Vec<RecordLists>,
     position_of: BTreeMap<Digest, usize>,
 }
 
@@ -30,7 +30,7 @@ pub struct ListsCheck<'t> {
 type Part<F> = Option<Result<F, ListMismatch>>;
 
 #[derive(Debug)]
-struct Lists {
+struct RecordLists {
     digest: Digest,
     checkpoints: (CheckpointSummary, Part<CitationFold>),
     acts: (ProtectionSummary, Part<ActFold>),
@@ -100,7 +100,7 @@ impl<'t> ListsCheck<'t> {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 self.records
-                    .push(Lists::of(digest, record).ok_or(ListMismatch::NotConductV2)?);
+                    .push(RecordLists::of(digest, record).ok_or(ListMismatch::NotConductV2)?);
                 *new.insert(self.records.len() - 1)
             }
         };
@@ -124,7 +124,7 @@ impl<'t> ListsCheck<'t> {
     pub fn finish(self) -> Report<'t> {
         let mut report = self.report;
         report.lists = self.failed_headers.map(|mut entries| {
-            let parts = self.records.into_iter().flat_map(Lists::entries);
+            let parts = self.records.into_iter().flat_map(RecordLists::entries);
             entries.extend(parts.map(|entry| (entry, 1)));
             entries
         });
@@ -178,7 +178,7 @@ fn continue_list<F: Default, T: Shaped>(
     }
 }
 
-impl Lists {
+impl RecordLists {
     fn of(digest: Digest, record: Object<'_>) -> Option<Self> {
         Some(Self {
             digest,

@@ -1,17 +1,19 @@
 //! Reading what a verifier found.
 
+use std::sync::Arc;
+
 use conduct_record_model::json::{self, Document, Object, Value};
-use conduct_record_model::{Digest, Reason, ShapeError, StatementType};
+use conduct_record_model::{Digest, KeySet, Reason, ShapeError, StatementType};
 
-use crate::chains::ByDigest;
-use crate::statement::Checked;
-use crate::{Failure, Flagged, Limits, ListChecked, Warned, warnings};
+use crate::statement::{ByDigest, Checked};
+use crate::{Failure, Flagged, Limits, ListChecked};
 
-/// The verdict on an input, with everything behind it. It borrows the input's text.
+/// The verdict on an input, with everything behind it. It borrows or owns the input's text.
 #[derive(Debug)]
 #[must_use = "an invalid input gives a report too"]
 pub struct Report<'t> {
     pub(crate) document: Document<'t>,
+    pub(crate) keys: Arc<KeySet>,
     pub(crate) limits: Limits,
     pub(crate) reading: Reading,
     pub(crate) statements: Vec<Checked>,
@@ -64,9 +66,9 @@ impl Report<'_> {
         (self.statements()).flat_map(|entry| entry.flags().chain(entry.checked.flags.of_bundle()))
     }
 
-    /// The warnings, in the format's order. They never change the verdict.
-    pub fn warnings(&self) -> impl Iterator<Item = Warned<'_>> {
-        warnings::all(self)
+    /// The keys that the input was checked against.
+    pub fn keys(&self) -> &KeySet {
+        &self.keys
     }
 
     /// One entry for each statement, valid or not.

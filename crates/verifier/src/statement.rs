@@ -1,15 +1,19 @@
 //! One statement on its own. The steps carry the specification's numbers.
 
+use std::collections::BTreeMap;
+
 use conduct_record_model::allowlist::{self, Purpose};
 use conduct_record_model::json::{Object, Value, ValueId};
+use conduct_record_model::read::SIGNATURE;
 use conduct_record_model::{
-    Algorithm, Class, ConductRecordV1, Digest, PrRecord, Reason, SIGNATURE, ShapeError, Shaped,
-    StatementType, lines, summary,
+    Algorithm, Class, ConductRecordV1, Digest, PrRecord, Reason, ShapeError, Shaped, StatementType,
+    lines, summary,
 };
 
+use crate::Expected;
 use crate::flags::Flags;
 use crate::keys::Keys;
-use crate::{Expected, links};
+use crate::members::{PREDECESSORS, links_are_well_formed, member, predecessor};
 
 /// What is known of a statement. It borrows nothing, so that a report can own the document too.
 #[derive(Debug)]
@@ -111,7 +115,9 @@ impl Checked {
     fn examine(&mut self, statement: Object<'_>, typ: StatementType, digest: Digest, size: usize) {
         // Step 13.
         let is_digest_or_null = |value| Option::<Digest>::decode(value).is_ok();
-        if !predecessor(statement).is_none_or(is_digest_or_null) || !links::well_formed(statement) {
+        if !predecessor(statement).is_none_or(is_digest_or_null)
+            || !links_are_well_formed(statement)
+        {
             self.add(Reason::DigestMalformed);
         }
         // Step 14.
@@ -194,13 +200,17 @@ fn has_coverage(line: Value<'_>) -> bool {
     coverage.is_some_and(|(judged, total)| (0.0..=total).contains(&judged))
 }
 
-const PREDECESSORS: [&str; 2] = ["previous_digest", "prev_digest"];
+/// The first statement that has each digest.
+pub(crate) type ByDigest = BTreeMap<Digest, usize>;
 
-pub(crate) fn predecessor(statement: Object<'_>) -> Option<Value<'_>> {
-    statement.pick(PREDECESSORS).into_iter().flatten().next()
-}
-
-/// The member called `name`, if it is there and has the shape of `T`.
-pub(crate) fn member<T: Shaped>(object: Object<'_>, name: &str) -> Option<T> {
-    T::decode(object.get(name)?).ok()
+pub(crate) fn by_digest(statements: &[Checked]) -> ByDigest {
+    let mut first = ByDigest::new();
+    for (index, digest) in statements
+        .iter()
+        .enumerate()
+        .filter_map(|(i, s)| Some((i, s.digest?)))
+    {
+        first.entry(digest).or_insert(index);
+    }
+    first
 }

@@ -3,7 +3,7 @@
 use conduct_record_model::json::Object;
 use conduct_record_model::{Digest, ShapeError, Shaped, Statement, StatementType};
 
-use crate::{Report, links, statement};
+use crate::{Report, members};
 
 /// An input that is valid as a whole.
 #[derive(Clone, Copy, Debug)]
@@ -76,12 +76,12 @@ impl<'r> VerifiedStatement<'r> {
 
     /// The build before it, which may be missing from the input.
     pub fn predecessor(self) -> Option<Digest> {
-        Digest::decode(statement::predecessor(self.json)?).ok()
+        Digest::decode(members::predecessor(self.json)?).ok()
     }
 
     /// The conduct records that it names, which may be missing from the input.
     pub fn conduct_digests(self) -> impl Iterator<Item = Digest> {
-        links::conduct_digests(self.json).filter_map(|link| Digest::decode(link).ok())
+        members::conduct_digests(self.json).filter_map(|link| Digest::decode(link).ok())
     }
 
     /// Its typed form, which leaves out members that this crate does not know.

@@ -1,5 +1,8 @@
 //! From bytes to a report, in the specification's order.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use conduct_record_model::json::{self, Array, Document, Position, Value};
 use conduct_record_model::{Bundle, CommitId, KeySet, Reason, StatementType};
 
@@ -7,24 +10,14 @@ use crate::chains;
 use crate::keys::Keys;
 use crate::report::Reading;
 use crate::statement::{self, Checked};
-use crate::{Error, Limits, Report};
+use crate::{Error, Expected, Limits, Report};
 
 /// Checks inputs against one set of trusted keys.
 #[derive(Clone, Debug)]
 pub struct Verifier {
+    key_set: Arc<KeySet>,
     keys: Keys,
     limits: Limits,
-}
-
-/// What a caller knows about an input beforehand. Each is compared exactly as it is given.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Expected<'a> {
-    /// The `typ` of every statement.
-    pub typ: Option<&'a str>,
-    /// The digest of every statement.
-    pub digest: Option<&'a str>,
-    /// The commit that the PR record speaks of.
-    pub head: Option<&'a str>,
 }
 
 /// A reason that ends the check at once.
@@ -34,6 +27,7 @@ impl Verifier {
     /// A verifier that trusts these keys and no others.
     pub fn new(keys: &KeySet) -> Self {
         Self {
+            key_set: Arc::new(keys.clone()),
             keys: Keys::new(keys),
             limits: Limits::default(),
         }
@@ -56,15 +50,16 @@ impl Verifier {
         input: &'t (impl AsRef<[u8]> + ?Sized),
         expected: &Expected<'_>,
     ) -> Result<Report<'t>, Error> {
-        self.verify_bytes(input.as_ref(), expected)
+        self.verify_text(self.limits.text(input.as_ref())?.into(), expected)
     }
 
-    fn verify_bytes<'t>(
+    pub(crate) fn verify_text<'t>(
         &self,
-        input: &'t [u8],
+        text: Cow<'t, str>,
         expected: &Expected<'_>,
     ) -> Result<Report<'t>, Error> {
-        let document = self.limits.parse_unchecked(input)?;
+        let size = text.len();
+        let document = Document::parse_unchecked(text, self.limits.max_depth)?;
         let listed = listed_statements(document.root());
         if matches!(&listed, Ok(Some(list)) if list.len() > self.limits.max_statements) {
             return Err(Error::TooManyStatements(self.limits.max_statements));
@@ -77,14 +72,15 @@ impl Verifier {
             Ok(None) => (Reading::BareStatement, vec![document.root()], vec![]),
             Err(Refusal(reason, position)) => (Reading::Refused(position), vec![], vec![reason]),
         };
-        let mut statements = self.check_each(&values, expected, input.len());
-        let by_digest = chains::by_digest(&statements);
+        let mut statements = self.check_each(&values, expected, size);
+        let by_digest = statement::by_digest(&statements);
         if reading == Reading::Bundle {
             chains::check(&values, &mut statements, &by_digest);
         }
 
         let mut report = Report {
             document,
+            keys: Arc::clone(&self.key_set),
             limits: self.limits,
             reading,
             statements,

@@ -5,11 +5,18 @@ use std::collections::BTreeSet;
 use conduct_record_model::json::Object;
 use conduct_record_model::{Digest, ShapeError, Shaped, StatementType, Warning};
 
-use crate::chains::lineage_key;
-use crate::{Entry, Report, Subject, Warned, links};
+use crate::members::{conduct_digests, lineage_key};
+use crate::{Entry, Report, Subject, Warned};
+
+impl Report<'_> {
+    /// The warnings, in the format's order. They never change the verdict.
+    pub fn warnings(&self) -> impl Iterator<Item = Warned<'_>> {
+        all(self)
+    }
+}
 
 /// Each warning in order, once for each subject.
-pub(crate) fn all<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Warned<'r>> {
+fn all<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Warned<'r>> {
     let about_text = |warning| {
         move |text| Warned {
             warning,
@@ -64,7 +71,7 @@ fn unlinked_lineages<'r>(report: &'r Report<'_>) -> impl Iterator<Item = &'r str
     let pr_records = || sound(|typ| typ == StatementType::PrRecord);
     let builds = || sound(StatementType::is_conduct_record);
 
-    let named = pr_records().flat_map(|(_, record)| links::conduct_digests(record));
+    let named = pr_records().flat_map(|(_, record)| conduct_digests(record));
     let named: BTreeSet<_> = named.filter_map(|link| Digest::decode(link).ok()).collect();
     let linked = builds().filter(|(digest, _)| named.contains(digest));
     let mut seen: BTreeSet<_> = linked.map(|(_, build)| lineage_key(build)).collect();

@@ -120,3 +120,19 @@ fn names_are_ordered_by_utf16_code_unit() {
         "{\"B\":0,\"a\":0,\"a\\u0000\":0,\"😀\":0,\"\u{e000}\":0}"
     );
 }
+
+#[test]
+fn a_file_gives_the_same_text_however_it_was_saved() {
+    use conduct_canonical_json::decode_owned;
+
+    let (text, marked) = ("{\n\"é😀\":1}", "\u{feff}{\n\"é😀\":1}");
+    let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+    let (little, big) = (utf16(u16::to_le_bytes), utf16(u16::to_be_bytes));
+    for bytes in [text.as_bytes(), marked.as_bytes(), &little, &big] {
+        assert_eq!(decode_owned(bytes.into()).unwrap(), text);
+    }
+    // Half of a code unit, half of a surrogate pair, and Latin-1.
+    for bytes in [&little[..11], &big[..12], b"{\n\"\xe9\xe9"] {
+        assert_eq!(decode_owned(bytes.into()).unwrap_err().position.line, 2);
+    }
+}

@@ -79,3 +79,33 @@ fn nesting_is_allowed_up_to_the_limit() {
         Err(SerializeError::Json(ErrorKind::TooDeep(128)))
     );
 }
+
+#[test]
+fn the_differences_from_serde_jcs_are_those_in_the_readme() {
+    #[derive(serde::Serialize)]
+    struct Twice {
+        a: u8,
+        #[serde(flatten)]
+        more: serde_json::Value,
+    }
+    fn only_the_peer_writes(value: &impl serde::Serialize) -> String {
+        let mut written = Vec::new();
+        let error = conduct_canonical_json::to_writer(&mut written, value).unwrap_err();
+        assert_eq!(error.kind(), std::io::ErrorKind::InvalidData);
+        assert!(written.is_empty());
+        serde_jcs::to_string(value).unwrap()
+    }
+
+    assert_eq!(
+        only_the_peer_writes(&((1_u64 << 53) + 1)),
+        "9007199254740992"
+    );
+    let more = serde_json::json!({"a": 2});
+    assert_eq!(only_the_peer_writes(&Twice { a: 1, more }), r#"{"a":2}"#);
+    let deep = (0..129).fold(serde_json::Value::Null, |inner, _| vec![inner].into());
+    assert_eq!(only_the_peer_writes(&deep).len(), 2 * 129 + 4);
+
+    let (value, mut written) = (serde_json::json!({"b": 1.50, "a": "é"}), Vec::new());
+    conduct_canonical_json::to_writer(&mut written, &value).unwrap();
+    assert_eq!(written, serde_jcs::to_vec(&value).unwrap());
+}

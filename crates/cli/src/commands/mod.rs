@@ -25,6 +25,10 @@ use crate::status::Status;
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Check that records are genuine
+    ///
+    /// "valid" means that the named keys signed these exact statements, and that their links hold.
+    /// It does not prove that the signer's figures are right, that the agent behaved well, that the
+    /// record is complete, or who holds the key.
     Verify(verify::Args),
     /// Verify a record, then print it for a person
     Show(show::Args),

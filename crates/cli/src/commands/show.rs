@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<Status> {
         }
         output::print(format_args!(
             "This does not verify, so nothing in it is shown.\n\n{}\n{}\n",
-            problems(&report, &trust.keys, style),
+            problems(&report, style),
             verdict(&report)
         ))?;
         Ok(Status::Negative)

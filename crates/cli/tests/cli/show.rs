@@ -34,7 +34,7 @@ fn a_call_without_a_cost_is_not_shown_as_free() {
     let mut record = conduct_record(1, 3, None);
     record["cost"]["row_count"] = 1.into();
     let printed = shown(&sign(record), &[]);
-    assert!(printed.contains("for 1 model call; 2 more cited without a cost"));
+    assert!(printed.contains("at least $0.08 for 1 model call; 2 calls left out"));
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn verify(sandbox: &Sandbox, args: &[&str]) -> Outcome {
 }
 
 #[test]
-fn a_valid_bundle_names_its_key_and_what_is_not_proved() {
+fn a_valid_bundle_names_its_key_on_each_line() {
     insta::assert_snapshot!(verify(&with_bundles(), &["good.json"]).exits(0).stdout);
 }
 
@@ -129,7 +129,7 @@ fn what_cannot_be_checked_is_an_error_that_names_the_cause() {
     sandbox.write("deep.json", "[".repeat(129));
     for (args, cause) in [
         (&["absent.json"][..], "cannot read absent.json"),
-        (&["latin1.json"], "line 2 is not valid UTF-8"),
+        (&["latin1.json"], "not UTF-8 at line 2"),
         (
             &["cut.json"],
             "ends before the JSON is complete at line 1, column 8",

@@ -118,12 +118,12 @@ impl Check<'_> {
 
     /// The conversations if the record can be relied on, else what the verifier found.
     pub(super) fn details(&self, style: Style) -> String {
-        let Some((report, keys)) = self.report.as_ref().zip(self.keys) else {
+        let Some(report) = &self.report else {
             return String::new();
         };
         match report.verified().filter(|_| self.tally().bound > 0) {
             Some(verified) => conversations(verified, style).to_string(),
-            None => problems(report, keys, style).to_string(),
+            None => problems(report, style).to_string(),
         }
     }
 }

@@ -1,4 +1,7 @@
-use conduct_record_model::{Count, Digest, Mmu, Time, unix_millis};
+use std::time::{Duration, UNIX_EPOCH};
+
+use conduct_record_model::read::unix_millis;
+use conduct_record_model::{Count, Digest, Mmu, Time};
 
 use crate::decode;
 
@@ -56,4 +59,16 @@ fn a_time_is_a_shape_and_an_instant_is_on_the_calendar() {
     ] {
         assert_eq!(unix_millis(text), millis, "{text}");
     }
+}
+
+#[test]
+fn a_time_comes_from_the_clock_or_from_any_rfc_3339_spelling() {
+    let clock = Time::try_from(UNIX_EPOCH + Duration::from_nanos(86_400_123_999_999)).unwrap();
+    assert_eq!(clock.as_str(), "1970-01-02T00:00:00.123Z");
+    assert_eq!(
+        Time::from_rfc3339("1970-01-01t18:30:00.123999-05:30"),
+        Ok(clock)
+    );
+    assert!(Time::from_rfc3339("2027-02-30T00:00:00Z").is_err());
+    assert!(Time::try_from(UNIX_EPOCH - Duration::from_secs(1)).is_err());
 }

@@ -83,6 +83,6 @@ pub fn merge_key_set(
     })
 }
 
-fn x_of(entry: &Value) -> Option<model::PublicKey> {
+fn x_of(entry: &Value) -> Option<model::PublicKeyBytes> {
     parse_x(entry["x"].as_str()?)
 }

@@ -8,7 +8,6 @@ use ed25519_dalek::SigningKey;
 use zeroize::{ZeroizeOnDrop, Zeroizing};
 
 use super::PublicKey;
-use crate::Signer;
 
 /// An Ed25519 private key with its id. It is wiped on drop, and `Debug` shows the public half.
 #[derive(Clone)]
@@ -38,9 +37,8 @@ impl PrivateKey {
         &self.public
     }
 
-    /// A signer that uses this key.
-    pub fn signer(&self) -> Signer {
-        Signer::new(self.public.id().clone(), SigningKey::clone(&self.secret))
+    pub(crate) fn secret(&self) -> &SigningKey {
+        &self.secret
     }
 
     /// The key as a private JWK on one line, for a key file. [`parse`](Self::parse) reads it.

@@ -11,7 +11,7 @@ impl PublicKey {
     /// A key in RFC 8032's encoding. Its id is its RFC 7638 thumbprint.
     #[allow(clippy::expect_used, clippy::missing_panics_doc)]
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        let x = model::PublicKey::from_bytes(bytes);
+        let x = model::PublicKeyBytes::from_bytes(bytes);
         let hash = Digest::of(format!(r#"{{"crv":"Ed25519","kty":"OKP","x":"{x}"}}"#));
         let thumbprint = Base64UrlUnpadded::encode_string(hash.as_bytes());
         let kid = thumbprint
@@ -49,7 +49,7 @@ impl PublicKey {
 }
 
 /// The key in a JWK's `x`, which may be padded.
-pub(super) fn parse_x(x: &str) -> Option<model::PublicKey> {
+pub(super) fn parse_x(x: &str) -> Option<model::PublicKeyBytes> {
     x.trim_end_matches('=').parse().ok()
 }
 

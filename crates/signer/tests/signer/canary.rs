@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::pull_request::cost;
-use crate::sample::{build, commit, facts, key, lists, unsigned};
+use crate::sample::{build, commit, empty_v2, facts, key, lists, unsigned};
 
 const MARK: &str = "CANARY";
 
@@ -25,8 +25,7 @@ fn is_legal(member: &str, text: &str) -> bool {
 
 fn statements() -> [Value; 3] {
     let v1 = build(&facts(0), lists(2, 3), None);
-    let long = build(&facts(0), lists(2_001, 0), None);
-    let v2 = build(&facts(1), lists(2, 3), Some(&long));
+    let v2 = build(&facts(1), lists(2, 3), Some(&empty_v2()));
     let pr = key(1)
         .signer()
         .pr_record([&v1], vec![commit('a', true)], Some(cost()));

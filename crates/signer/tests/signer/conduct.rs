@@ -122,3 +122,27 @@ fn a_build_under_a_revoked_key_is_followed_even_if_nothing_changed() {
     verified(second.json(), &[2], &[]);
     assert_eq!(next(&second).unwrap(), None);
 }
+
+#[test]
+fn a_build_with_shorter_lists_than_its_predecessor_is_refused() {
+    for citations in [3, 2_001] {
+        let first = build(&facts(0), lists(citations, 3), None);
+        let first = conduct_signer::Signed::parse(first.json()).unwrap();
+        for shorter in [lists(citations - 1, 4), lists(citations + 1, 2)] {
+            let built = key(1)
+                .signer()
+                .conduct_record(&facts(1), shorter, Previous::Build(&first));
+            assert!(matches!(built, Err(BuildError::ShorterThanPredecessor)));
+        }
+    }
+}
+
+#[test]
+fn the_usual_facts_give_a_record_that_verifies() {
+    let (org, key) = (facts(0).org_id, facts(0).lineage_key);
+    let calls = [(); 2].len().try_into().unwrap();
+    let usual = Facts::new(org, key, minute(0), 900.into(), calls);
+    let record = build(&usual, lists(2, 0), None);
+    verified(record.json(), &[1], &[]);
+    assert!(record.json().contains("model cost 900 mmu"));
+}

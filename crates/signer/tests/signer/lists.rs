@@ -6,7 +6,7 @@ use conduct_signer::model::{ActTuple, CheckpointRow, Citation, Digest, Mode, Ver
 use conduct_signer::{Lists, Pages, PagesError, Previous, Signed};
 use serde_json::json;
 
-use crate::sample::{act, build, citation, facts, key, lists, value, verified};
+use crate::sample::{act, build, citation, empty_v2, facts, key, lists, value, verified};
 
 /// A citation whose checkpoint id has this length, and whose other members are at their longest.
 fn long_citation(id_length: usize) -> Citation {
@@ -80,8 +80,7 @@ fn it_switches_above_one_mebibyte_unless_nothing_changed() {
 
 #[test]
 fn it_stays_on_v2() {
-    let first = build(&facts(0), lists(2_001, 0), None);
-    assert_eq!(build(&facts(1), lists(1, 0), Some(&first)).typ(), V2);
+    assert_eq!(build(&facts(1), lists(1, 0), Some(&empty_v2())).typ(), V2);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use conduct_test_support::test_data;
 use serde_json::{Value, json};
 
 use crate::keys::rfc_8037_key;
-use crate::sample::{build, decode, facts, lists, unsigned, value};
+use crate::sample::{build, decode, empty_v2, facts, unsigned, value};
 
 fn read(path: &str) -> Value {
     serde_json::from_slice(&fs::read(test_data(path)).unwrap()).unwrap()
@@ -55,8 +55,7 @@ fn tuple(row: &Value) -> ActTuple {
 
 /// The members of a v2 with these lists, however short.
 fn summarized(short: Lists) -> Value {
-    let v2 = build(&facts(0), lists(2_001, 0), None);
-    value(&build(&facts(1), short, Some(&v2)))
+    value(&build(&facts(1), short, Some(&empty_v2())))
 }
 
 #[test]

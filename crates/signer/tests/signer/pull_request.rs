@@ -86,3 +86,24 @@ fn a_bundle_that_would_not_verify_is_refused() {
     assert_eq!(bundle([third, pr, pr]), Err(SecondPrRecord(2)));
     verified(&bundle([second, third, pr]).unwrap(), &[1], &[]);
 }
+
+#[test]
+fn the_newest_build_is_found_by_chain_in_any_order() {
+    let [first, second, third, _] = &records();
+    let same_time = &build(&facts(2), lists(4, 0), Some(third));
+    let named =
+        |records: &[_]| pr_record(records, None).map(|pr| value(&pr)["conduct_digests"].take());
+    assert_eq!(named(&[second, first]).unwrap(), json!([second.digest()]));
+    assert_eq!(
+        named(&[third, first, third]).unwrap(),
+        json!([third.digest()])
+    );
+    assert_eq!(
+        named(&[same_time, third]).unwrap(),
+        json!([same_time.digest()])
+    );
+
+    let fork = &build(&facts(2), lists(5, 0), Some(second));
+    let forked = named(&[second, third, fork]);
+    assert!(matches!(forked, Err(PrRecordError::NoNewestBuild)));
+}

@@ -89,6 +89,13 @@ pub fn build(facts: &Facts, lists: Lists, previous: Option<&Signed>) -> Signed {
     built.unwrap().unwrap()
 }
 
+/// A v2 with empty lists, as another producer may make one.
+pub fn empty_v2() -> Signed {
+    let mut record = unsigned(&build(&facts(0), lists(2_001, 0), None));
+    record["checkpoints"] = json!(conduct_signer::model::CitationFold::default().summary());
+    key(1).signer().sign(&record.to_string()).unwrap()
+}
+
 /// The verifier's result, which must be valid with no warning.
 #[track_caller]
 pub fn verified(input: &str, seeds: &[u8], pages: &[String]) -> Value {

@@ -92,7 +92,28 @@ impl signature::Signer<Ed25519Signature> for Remote {
 fn any_key_can_stand_in_and_a_missing_one_is_a_refusal() {
     let record = build(&facts(0), lists(3, 3), None);
     let text = unsigned(&record).to_string();
-    let sign = |key| Signer::new(record.key_id().clone(), Remote(key)).sign(&text);
+    let sign = |remote| Signer::new(key(1).public_key().clone(), Remote(remote)).sign(&text);
     assert_eq!(sign(Some([1; 32].into())).unwrap(), record);
     assert!(matches!(sign(None), Err(SignError::Key(_))));
+    let by_another_key = sign(Some([2; 32].into()));
+    assert!(matches!(by_another_key, Err(SignError::WrongSignature)));
+}
+
+#[test]
+fn a_prepared_statement_takes_only_its_own_signature() {
+    let preparer = conduct_signer::Preparer::new(key(1).public_key().clone());
+    let build_at = |minute| preparer.conduct_record(&facts(minute), lists(3, 3), None.into());
+    let [ours, other] = [0, 1].map(|minute| build_at(minute).unwrap().unwrap());
+    let remote = Remote(Some([1; 32].into()));
+    let sign = |message| signature::Signer::sign(&remote, message);
+
+    for wrong in [
+        Ed25519Signature::from_bytes(&[0; 64]),
+        sign(other.message()),
+    ] {
+        let finished = ours.clone().finish(&wrong);
+        assert!(matches!(finished, Err(SignError::WrongSignature)));
+    }
+    let finished = ours.clone().finish(&sign(ours.message()));
+    assert_eq!(finished.unwrap(), build(&facts(0), lists(3, 3), None));
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use conduct_signer::model::{ActTuple, Mode, Verdict, claims};
 use conduct_signer::{Lists, Signed};
 
-use crate::sample::{build, facts, lists, value};
+use crate::sample::{build, empty_v2, facts, value};
 
 fn protection_lines(record: &Signed) -> String {
     let lines = value(record)["lines"].take();
@@ -18,7 +18,7 @@ fn protection_lines(record: &Signed) -> String {
 
 #[test]
 fn every_mode_and_verdict() {
-    let v2 = build(&facts(0), lists(2_001, 0), None);
+    let v2 = empty_v2();
     let mut table = String::new();
     for (version, previous, tool) in [
         ("v1", None, None),

@@ -1,8 +1,10 @@
 //! The verifier on real data and generated input. Its rules, one by one, are the conformance cases'.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod conversations;
 mod properties;
 mod published;
+mod request;
 mod verified;
 
 use conduct_test_support::records;

@@ -126,7 +126,7 @@ fn describe(
         _ if check.args.quiet => {}
         Ok(report) => {
             writeln!(out, "{file}: {}", conduct_render::verdict(report))?;
-            let problems = conduct_render::problems(report, &check.trust.keys, Style::Text);
+            let problems = conduct_render::problems(report, Style::Text);
             for line in problems.to_string().lines() {
                 writeln!(out, "    {line}")?;
             }

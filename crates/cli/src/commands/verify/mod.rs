@@ -109,7 +109,7 @@ impl Check<'_> {
         } else if self.args.quiet {
             output::print(format_args!("{}\n", conduct_render::verdict(report)))
         } else {
-            output::print(conduct_render::report(report, &self.trust.keys))
+            output::print(conduct_render::report(report))
         }
     }
 }

@@ -1,27 +1,19 @@
-//! The two optional request headers, for servers and for clients.
+//! The headers as the `http` crate's types.
 
 use std::borrow::Cow;
 
 use http::header::USER_AGENT;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
 
-use crate::{Fingerprint, InvalidLockfileHash, LockfileHash, Model, Provider, Sdk};
+use super::{ClientStack, LOCKFILE_HASH_NAME, SDK_VERSION_NAME};
+use crate::{InvalidLockfileHash, Sdk};
 
 /// Names the SDK, in place of the `User-Agent`.
-pub const SDK_VERSION: HeaderName = HeaderName::from_static("x-mnemom-sdk-version");
+pub const SDK_VERSION: HeaderName = HeaderName::from_static(SDK_VERSION_NAME);
 /// Carries the lockfile hash.
-pub const LOCKFILE_HASH: HeaderName = HeaderName::from_static("x-mnemom-lockfile-hash");
+pub const LOCKFILE_HASH: HeaderName = HeaderName::from_static(LOCKFILE_HASH_NAME);
 /// The response header that says why a request was refused.
 pub const ERROR: HeaderName = HeaderName::from_static("x-mnemom-error");
-
-/// The half of a fingerprint that travels in a request's headers.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ClientStack {
-    /// The SDK.
-    pub sdk: Option<Sdk>,
-    /// The hash of the lockfile.
-    pub lockfile_hash: Option<LockfileHash>,
-}
 
 impl ClientStack {
     /// For a server: what a request's headers say.
@@ -42,23 +34,11 @@ impl ClientStack {
 
     /// For a client: the headers to send, one for each part that is known.
     pub fn to_headers(&self) -> HeaderMap {
-        let sdk = self.sdk.as_ref().map(Sdk::to_string);
-        let hash = self.lockfile_hash.as_ref().map(LockfileHash::to_string);
         // Both are printable ASCII, which a header value always takes.
-        [(SDK_VERSION, sdk), (LOCKFILE_HASH, hash)]
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?.try_into().ok()?)))
-            .collect()
-    }
-
-    /// The whole fingerprint, once the rest of the request is known.
-    pub fn fingerprint(self, provider: Provider, model: Model) -> Fingerprint {
-        Fingerprint {
-            provider,
-            model,
-            sdk: self.sdk,
-            lockfile_hash: self.lockfile_hash,
-        }
+        let typed = |(name, value): (_, String)| {
+            Some((HeaderName::from_static(name), value.try_into().ok()?))
+        };
+        self.to_pairs().filter_map(typed).collect()
     }
 }
 
