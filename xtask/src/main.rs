@@ -9,6 +9,7 @@ mod dist;
 mod generated;
 mod mutants;
 mod packages;
+mod prices;
 mod rules;
 mod schemas;
 
@@ -37,6 +38,8 @@ enum Task {
     Packages,
     /// Write the release archives to target/dist
     Dist,
+    /// Write the built-in price table from the newest genai-prices on PyPI
+    Prices(prices::Args),
     /// Write the JSON Schemas in spec/schemas
     Schemas(generated::Args),
     /// Write the conformance cases in conformance/cases
@@ -64,6 +67,7 @@ impl Task {
             Self::CompareNode => cargo::compare_node(),
             Self::Packages => packages::run().map(|()| true),
             Self::Dist => dist::run().map(|()| true),
+            Self::Prices(args) => prices::run(&args).map(|()| true),
             Self::Schemas(args) => args.apply("spec/schemas", &schemas::generate()?),
             Self::Vectors(args) => args.apply(conformance::CASES, &conduct_suite::generate()?),
             Self::Coverage => coverage::run(),

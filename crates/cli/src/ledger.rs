@@ -4,11 +4,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use conduct_events::Prices;
 use conduct_ledger::Ledger;
 use conduct_record_model::Id;
 
-use crate::{home, input};
+use crate::{home, prices};
 
 const ORG_ID: &str = "CONDUCT_ORG_ID";
 
@@ -21,6 +20,7 @@ pub fn path() -> Result<PathBuf> {
 pub fn open() -> Result<Ledger> {
     let (path, org_id) = (path()?, org_id()?);
     let mut ledger = Ledger::open(&path).with_context(|| cannot_open(&path))?;
+    ledger.set_prices(prices::load(None)?);
     if let Some(org_id) = org_id {
         ledger.set_org_id(&org_id)?;
     }
@@ -30,17 +30,11 @@ pub fn open() -> Result<Ledger> {
 /// The ledger, if anything was ever recorded.
 pub fn open_existing() -> Result<Option<Ledger>> {
     let path = path()?;
-    Ledger::open_existing(&path).with_context(|| cannot_open(&path))
-}
-
-/// The built-in prices, under those of `--prices` if it was given.
-pub fn prices(file: Option<&Path>) -> Result<Prices> {
-    let Some(file) = file else {
-        return Ok(Prices::default());
-    };
-    let json = input::read_text(file, input::MAX_BYTES)?;
-    Prices::with_file(&json)
-        .with_context(|| format!("cannot use the prices in {}", input::name(file)))
+    let mut ledger = Ledger::open_existing(&path).with_context(|| cannot_open(&path))?;
+    if let Some(ledger) = &mut ledger {
+        ledger.set_prices(prices::load(None)?);
+    }
+    Ok(ledger)
 }
 
 fn org_id() -> Result<Option<Id>> {

@@ -8,6 +8,7 @@ mod keys;
 mod ledger;
 mod mistaken;
 mod output;
+mod prices;
 mod progress;
 mod status;
 mod trust;

@@ -116,8 +116,8 @@ pub enum Naming {
     Day,
 }
 
-/// What is known of a call's tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What is known of a call's tokens. Of two reports of one call, the greater knows more.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tokens {
     /// Nothing. The call is cited, and left out of the cost and of `row_count`.
     Unknown,
@@ -129,7 +129,7 @@ pub enum Tokens {
 
 impl Tokens {
     /// The counts, if they are known.
-    pub fn usage(self) -> Option<Usage> {
+    pub fn usage(&self) -> Option<&Usage> {
         match self {
             Self::Known(usage) => Some(usage),
             Self::Unknown | Self::Refused => None,
@@ -137,13 +137,8 @@ impl Tokens {
     }
 
     /// Whether a second report of a call knows more than the first.
-    pub fn supersedes(self, earlier: Self) -> bool {
-        let rank = |tokens| match tokens {
-            Self::Unknown => 0,
-            Self::Refused => 1,
-            Self::Known(usage) => 2 + usage.total(),
-        };
-        rank(self) > rank(earlier)
+    pub fn supersedes(&self, earlier: &Self) -> bool {
+        self > earlier
     }
 }
 

@@ -7,7 +7,7 @@ mod event;
 mod evidence;
 mod ids;
 mod json;
-mod prices;
+pub mod prices;
 #[cfg(feature = "schemars")]
 mod schema;
 pub mod usage;
@@ -18,5 +18,5 @@ pub use event::{Billing, Binding, Call, Event, EventKind, Naming, Tokens};
 pub use evidence::Evidence;
 pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
 pub use json::EventError;
-pub use prices::{PriceFileError, Prices};
+pub use prices::{PriceFileError, Prices, Unpriced};
 pub use usage::Usage;

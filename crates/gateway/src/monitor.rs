@@ -49,7 +49,7 @@ impl Monitor {
     }
 
     /// Counts a call or, if it `amends` an earlier report, only its further tokens.
-    pub fn stored(&self, call: &Call, amends: Option<Tokens>) {
+    pub fn stored(&self, call: &Call, amends: Option<&Tokens>) {
         let mut counters = self.counters();
         let labels = |label| (call.substrate.provider.clone(), label);
         let usage = match call.tokens {
@@ -63,7 +63,7 @@ impl Monitor {
         let Some(usage) = call.tokens.usage() else {
             return;
         };
-        let counted = by_kind(amends.and_then(Tokens::usage).unwrap_or_default());
+        let counted = by_kind(amends.and_then(Tokens::usage).unwrap_or(&Usage::default()));
         for ((kind, count), (_, counted)) in by_kind(usage).into_iter().zip(counted) {
             let further = count.saturating_sub(counted);
             *counters.tokens.entry(labels(kind)).or_default() += u64::from(further);
@@ -138,7 +138,7 @@ impl Monitor {
     }
 }
 
-fn by_kind(usage: Usage) -> [(&'static str, u32); 5] {
+fn by_kind(usage: &Usage) -> [(&'static str, u32); 5] {
     [
         ("input", usage.input),
         ("cache_read", usage.cache_read),

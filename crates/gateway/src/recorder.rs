@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use conduct_events::{Event, EventKind, Prices, Tokens};
+use conduct_events::{Event, EventKind, Tokens};
 use conduct_ledger::Ledger;
 use tokio::sync::oneshot;
 
@@ -60,7 +60,6 @@ impl Recorder {
 }
 
 fn write(mut ledger: Ledger, jobs: &mpsc::Receiver<Job>, monitor: &Monitor) {
-    Prices::preload();
     let mut is_busy = false;
     while let Ok(first) = jobs.recv() {
         if is_busy {
@@ -78,7 +77,7 @@ fn write(mut ledger: Ledger, jobs: &mpsc::Receiver<Job>, monitor: &Monitor) {
         }
         for (entry, acknowledge) in batch {
             if let EventKind::Call(call) = &entry.event.kind {
-                monitor.stored(call, entry.amends);
+                monitor.stored(call, entry.amends.as_ref());
             }
             // Nobody waits for a call that its client has left.
             let _ = acknowledge.send(());

@@ -8,7 +8,7 @@
 
 use std::time::Duration;
 
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Prices, Tokens, Usage};
+use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens, Usage};
 use conduct_ledger::{Error, Ledger};
 use conduct_signer::PrivateKey;
 use conduct_substrate::{Fingerprint, LockfileHash};
@@ -88,7 +88,6 @@ fn measure(count: u32) -> Vec<(&'static str, Duration)> {
 }
 
 fn main() {
-    Prices::preload();
     let mut table = Table::default();
     for ((work, usual), (_, large)) in measure(USUAL).into_iter().zip(measure(10 * USUAL)) {
         let measured = format!("{usual:.1?}, then {large:.1?}");

@@ -61,6 +61,7 @@ impl Sandbox {
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_CEILING_DIRECTORIES", self.root.path())
             // Nothing listens here, so a test that forgets to start its own server fails.
+            .env("CONDUCT_PRICE_FEED", "http://127.0.0.1:1")
             .env("GITHUB_API_URL", "http://127.0.0.1:1");
         command
     }

@@ -150,9 +150,9 @@ impl Reader {
         };
         let event = &mut source.reading.events[place];
         // Each line has the counts as they stood when it was written.
-        let size = |usage: Option<Usage>| usage.map(|usage| (usage.output, usage.total()));
+        let size = |usage: Option<&Usage>| usage.map(|usage| (usage.output, usage.total()));
         if let EventKind::Call(call) = &mut event.kind
-            && size(usage) > size(call.tokens.usage())
+            && size(usage.as_ref()) > size(call.tokens.usage())
         {
             call.tokens = Tokens::from(usage);
         }

@@ -187,8 +187,10 @@ impl Counts {
             input_tokens_details: Some(OpenAiInputDetails {
                 cached_tokens: Some(self.cache_read),
                 cache_write_tokens: Some(self.cache_write),
+                ..OpenAiInputDetails::default()
             }),
             output_tokens: Some(self.output),
+            ..OpenAiResponsesUsage::default()
         })
     }
 }

@@ -46,6 +46,7 @@ fn a_call_over_several_lines_counts_once_with_its_largest_output() {
         cache_write_5m: 10,
         cache_write_1h: 20,
         output: 148,
+        details: None,
     };
     assert_eq!(call.tokens, Tokens::Known(usage));
     assert_eq!(

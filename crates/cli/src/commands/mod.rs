@@ -9,6 +9,7 @@ mod lists;
 mod log;
 mod man;
 mod pr;
+mod prices;
 mod prune;
 mod record;
 mod serve;
@@ -48,6 +49,8 @@ pub enum Command {
     Lists(lists::Args),
     /// Remove old builds from the ledger
     Prune(prune::Args),
+    /// Show list prices, or install newer ones
+    Prices(prices::Args),
     /// Tie a pull request to the conversations behind it
     Pr(pr::Args),
     /// Compute a substrate fingerprint or a lockfile hash
@@ -75,6 +78,7 @@ impl Command {
             Self::Log(args) => log::run(args),
             Self::Lists(args) => lists::run(args),
             Self::Prune(args) => prune::run(args),
+            Self::Prices(args) => prices::run(args),
             Self::Pr(args) => pr::run(args),
             Self::Substrate(args) => substrate::run(args),
             Self::Serve(args) => serve::run(args),

@@ -13,6 +13,7 @@ mod ledger;
 mod manual;
 mod pages;
 mod pr;
+mod prices;
 mod real_agents;
 mod record;
 mod serve;

@@ -179,8 +179,8 @@ impl OpenCall {
             let object = report.usage.as_ref();
             object.and_then(|object| usage(self.api, object)).into()
         };
-        let amends = self.recorded.replace(tokens);
-        (amends != Some(tokens)).then(|| Entry {
+        let amends = self.recorded.replace(tokens.clone());
+        (amends.as_ref() != Some(&tokens)).then(|| Entry {
             event: self.event(&report, tokens),
             amends,
         })

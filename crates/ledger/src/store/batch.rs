@@ -206,7 +206,7 @@ impl Batch<'_> {
         let mut place = calls::place(&self.transaction, event.id, call.checkpoint_id)?;
         if call.lacks_response_id && matches!(place, Place::Free(_)) {
             let lineage = self.named[named].lineage;
-            let twin = calls::twin(&self.transaction, event.id, lineage, call.tokens)?;
+            let twin = calls::twin(&self.transaction, event.id, lineage, &call.tokens)?;
             place = twin.map_or(place, |stored| Place::Taken(stored, None));
         }
         match place {

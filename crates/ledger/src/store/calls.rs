@@ -80,7 +80,7 @@ pub fn twin(
     connection: &Connection,
     event: EventId,
     lineage: Option<i64>,
-    tokens: Tokens,
+    tokens: &Tokens,
 ) -> Result<Option<Existing>> {
     let [input, read, short, long, output] = counts(tokens);
     let mut select = connection.prepare_cached(
@@ -137,7 +137,7 @@ impl<'a> Calls<'a> {
         cost: Option<u64>,
     ) -> Result<()> {
         let substrate = self.substrates.id(connection, &call.substrate)?;
-        let [input, read, short, long, output] = counts(call.tokens);
+        let [input, read, short, long, output] = counts(&call.tokens);
         let binding = call.binding.as_deref();
         // `OR FAIL` spares the journal that undoing one statement would need; any failure undoes
         // the whole transaction.
@@ -182,7 +182,7 @@ impl<'a> Calls<'a> {
             lockfile_hash: before.lockfile_hash.or(call.substrate.lockfile_hash),
             ..before.clone()
         };
-        let knows_more = call.tokens.supersedes(stored.tokens);
+        let knows_more = call.tokens.supersedes(&stored.tokens);
         // The reporter that gave out the checkpoint's id will look for it under its own agent.
         let agent = call
             .agent
@@ -195,13 +195,13 @@ impl<'a> Calls<'a> {
         let (tokens, cost) = if knows_more {
             let served_by = call.served_by.as_ref().or(Some(&call.substrate.model));
             (
-                call.tokens,
-                self.price(&ran_on, served_by, stored.at, call.tokens),
+                call.tokens.clone(),
+                self.price(&ran_on, served_by, stored.at, &call.tokens),
             )
         } else {
-            (stored.tokens, stored.cost)
+            (stored.tokens.clone(), stored.cost)
         };
-        let [input, read, short, long, output] = counts(tokens);
+        let [input, read, short, long, output] = counts(&tokens);
         let mut update = connection.prepare_cached(
             "UPDATE OR FAIL checkpoints SET alias = ?, agent = ifnull(?, agent), substrate = ?,
                  refused = ?, input = ?, cache_read = ?, cache_write_5m = ?, cache_write_1h = ?,
@@ -273,7 +273,7 @@ impl<'a> Calls<'a> {
             if unpriced.contains(&model) {
                 continue;
             }
-            if let Some(cost) = self.price(&ran_on, None, at, tokens) {
+            if let Some(cost) = self.price(&ran_on, None, at, &tokens) {
                 update.execute((cost, seq))?;
             } else {
                 unpriced.insert(model);
@@ -287,13 +287,13 @@ impl<'a> Calls<'a> {
         ran_on: &Fingerprint,
         served_by: Option<&Model>,
         at: Timestamp,
-        tokens: Tokens,
+        tokens: &Tokens,
     ) -> Option<u64> {
-        self.prices.of(ran_on, served_by, at, &tokens.usage()?)
+        self.prices.of(ran_on, served_by, at, tokens.usage()?).ok()
     }
 }
 
-fn counts(tokens: Tokens) -> [Option<u32>; 5] {
+fn counts(tokens: &Tokens) -> [Option<u32>; 5] {
     tokens
         .usage()
         .map_or([None; 5], |usage| usage.counts().map(Some))

@@ -33,35 +33,6 @@ fn unpriced(scratch: &mut Scratch) -> Option<String> {
 }
 
 #[test]
-fn each_count_has_its_own_rate() {
-    for (count, mmu) in [
-        ("input", "10000"),
-        ("cache_read", "1000"),
-        ("cache_write_5m", "12500"),
-        ("cache_write_1h", "20000"),
-        ("output", "50000"),
-    ] {
-        let mut usage = json!({"input": 0, "output": 0});
-        usage[count] = 100_000.into();
-        assert_eq!(cost(&[call("1", json!({"usage": usage}))]), mmu, "{count}");
-    }
-}
-
-#[test]
-fn a_call_has_the_price_of_its_date() {
-    // o3 went from $10 to $2 for a million input tokens on 2025-06-10.
-    let on = |at: &str| {
-        let usage = json!({"input": 100_000, "output": 0});
-        call(
-            "1",
-            json!({"provider": "openai", "model": "o3", "usage": usage, "at": at}),
-        )
-    };
-    assert_eq!(cost(&[on("2025-06-01T00:00:00Z")]), "100000");
-    assert_eq!(cost(&[on("2025-07-01T00:00:00Z")]), "20000");
-}
-
-#[test]
 fn a_tier_is_that_of_one_call_and_not_of_the_sum() {
     let of = |id, input: u32| {
         call(
@@ -92,13 +63,6 @@ fn the_sum_is_rounded_once() {
     // Each costs 0.4 mmu.
     let small = |id: u32| call(&id.to_string(), json!({"usage": {"input": 4, "output": 0}}));
     assert_eq!(cost(&(0..9).map(small).collect::<Vec<_>>()), "4");
-}
-
-#[test]
-fn a_model_behind_another_api_has_its_makers_price() {
-    for provider in ["openai", "my-proxy"] {
-        assert_eq!(cost(&[call("1", json!({"provider": provider}))]), "150");
-    }
 }
 
 #[test]
@@ -188,32 +152,4 @@ fn other_prices_change_no_stored_call() {
         scratch.record(&calls(0..2))["cost"]["model_cost_mmu"],
         "10150"
     );
-}
-
-#[test]
-fn the_price_file_in_the_manual_works() {
-    let page = std::fs::read_to_string(conduct_test_support::repository("docs/ledger.md"));
-    let page = page.unwrap();
-    let (file, _) = page
-        .split_once("```json")
-        .unwrap()
-        .1
-        .split_once("```")
-        .unwrap();
-    let mut scratch = Scratch::new();
-    scratch.ledger.set_prices(Prices::with_file(file).unwrap());
-    let local = call("1", json!({"provider": "openai", "model": "my-model"}));
-    assert_eq!(scratch.record(&[local])["cost"]["model_cost_mmu"], "65");
-}
-
-#[test]
-fn a_file_of_another_shape_is_refused() {
-    for (file, cause) in [
-        ("[{", "line 1"),
-        ("{}", "list of providers"),
-        ("[{}]", "id"),
-    ] {
-        let message = Prices::with_file(file).unwrap_err().to_string();
-        assert!(message.contains(cause), "{message}");
-    }
 }

@@ -9,7 +9,6 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use conduct_agent_log::{Error, Log, conversation_of};
-use conduct_events::Prices;
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 use conduct_record_model::Bundle;
@@ -126,9 +125,6 @@ impl Logs {
 
         let changed = logs.iter().filter(|log| log.has_changed());
         let total = changed.map(Log::size).sum();
-        if total > 0 {
-            rayon::spawn(Prices::preload);
-        }
         let bar = progress::bar("reading", total);
         let read = |log: &mut Log| {
             let size = if log.has_changed() { log.size() } else { 0 };

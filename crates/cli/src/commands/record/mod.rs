@@ -141,7 +141,7 @@ impl Args {
             "only one file can be standard input"
         );
 
-        let prices = ledger::prices(self.prices.as_deref())?;
+        let prices = crate::prices::load(self.prices.as_deref())?;
         let contract = self
             .contract
             .as_deref()
