@@ -45,6 +45,8 @@ pub enum Occasion {
 pub struct Checkout {
     /// What identifies its top folder.
     pub id: Digest,
+    /// When it was made, if it is a worktree that was added to a clone.
+    pub added_at: Option<Timestamp>,
     /// The commits that it was on during the work, oldest first.
     pub heads: Vec<Head>,
     /// Every lockfile in it.
