@@ -1,4 +1,4 @@
-"""Answers one request of the conformance suite's protocol (conformance/README.md)."""
+"""Answers each request of the conformance suite's protocol (conformance/README.md)."""
 
 import json
 import sys
@@ -33,18 +33,17 @@ def canonicalize(request: Object) -> Object:
     return {"outcome": "valid", "output": canonical(document.value).decode()}
 
 
-def main() -> None:
-    request = json.load(sys.stdin.buffer)
+def answer(request: Object) -> Object:
     operation = {"verify": verify, "canonicalize": canonicalize}.get(request["operation"])
     if operation is None:
         # Not the outcome `error`, which would pass a case that expects one.
         sys.exit(f"a verifier has no operation {request['operation']!r}")
     try:
-        answer = operation(request)
+        return operation(request)
     except UncheckableError as error:
-        answer = {"outcome": "error", "message": str(error)}
-    print(json.dumps(answer))
+        return {"outcome": "error", "message": str(error)}
 
 
 if __name__ == "__main__":
-    main()
+    for line in sys.stdin.buffer:
+        print(json.dumps(answer(json.loads(line))), flush=True)

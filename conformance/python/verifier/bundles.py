@@ -78,6 +78,7 @@ class _Chains:
         ):
             return False
         self._succeeded.add(earlier)
+        later.previous = earlier
         if flag := extension_flag(earlier, later):
             later.bundle_flags.append(flag)
         return True

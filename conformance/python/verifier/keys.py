@@ -4,7 +4,7 @@ from base64 import urlsafe_b64decode
 from typing import TypeAlias
 
 from .reading import Json, Object, UncheckableError
-from .shapes import is_string, matching, member
+from .shapes import is_string, matching, member, string_or_empty
 
 # The key of each `kid`, or None where its entry is not usable.
 KeySet: TypeAlias = dict[str, bytes | None]
@@ -23,6 +23,15 @@ def key_set(document: Json) -> KeySet:
             if _key_material(first) != _key_material(entry):
                 raise UncheckableError(f"the key set has two keys called {entry['kid']!r}")
     return {kid: _usable_key(entry) for kid, entry in first_entries.items()}
+
+
+def private_kids(document: Object) -> list[str]:
+    """WARN-PRIVATE-KEY"""
+    return [
+        string_or_empty(entry.get("kid"))
+        for entry in document["keys"]
+        if is_string(member(entry, "d")) or is_string(member(entry, "k"))
+    ]
 
 
 def key_bytes(x: Json) -> bytes | None:

@@ -27,6 +27,8 @@ class Statement:
     bundle_flags: list[Flag] = field(default_factory=list)
     # Set once the signature is known to hold.
     signed_by: bytes | None = None
+    # The statement whose successor it is.
+    previous: "Statement | None" = None
 
     @property
     def is_object(self) -> bool:

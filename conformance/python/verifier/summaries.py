@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from .canonical import canonical
 from .claims import verb
+from .lowercase import lowercase
 from .reading import Json, Object
 from .shapes import MODES, VERDICTS
 
@@ -26,7 +27,7 @@ def fold(start: str, entries: Iterable[Json]) -> str:
 
 def decision_ref(decision_id: str) -> str:
     """FOLD-ACT"""
-    return sha256(f"AAP-DecisionRef/v1\n{decision_id.lower()}".encode()).hexdigest()
+    return sha256(f"AAP-DecisionRef/v1\n{lowercase(decision_id)}".encode()).hexdigest()
 
 
 class Group(NamedTuple):

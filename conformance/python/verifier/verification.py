@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from .bundles import check_bundle, head_reason
-from .keys import KeySet, key_set
+from .keys import KeySet, key_set, private_kids
 from .lists import check_lists
 from .reading import Document, Json, Limits, Object, UncheckableError, read, read_unambiguous
 from .shapes import BUNDLE, STATEMENT_TYPES, is_commit, member
@@ -21,13 +21,14 @@ def verify_files(
     try:
         # All files are read first, since errors come before every verdict.
         document = read(input_file, limits)
-        keys = key_set(read_unambiguous(key_file, limits))
+        jwks = read_unambiguous(key_file, limits)
+        keys = key_set(jwks)
         lists = [read_unambiguous(file, limits) for file in list_files]
         if _is_bundle(document.value) and len(document.value["statements"]) > limits.max_statements:
             raise UncheckableError(f"{input_file}: more than {limits.max_statements} statements")
         if reason := _early_reason(document, expected):
             return _result([], [reason], [])
-        return _verify(document.value, keys, lists, expected)
+        return _verify(document.value, keys, private_kids(jwks), lists, expected)
     except RecursionError as error:  # Only a depth limit far above the default lets this happen.
         raise UncheckableError("nested more deeply than Python's stack allows") from error
 
@@ -55,7 +56,9 @@ def _early_reason(document: Document, expected: Expected) -> str | None:
     return None
 
 
-def _verify(value: Object, keys: KeySet, lists: list[Json], expected: Expected) -> Object:
+def _verify(
+    value: Object, keys: KeySet, private: list[str], lists: list[Json], expected: Expected
+) -> Object:
     bundle = value if _is_bundle(value) else None
     bodies = bundle["statements"] if bundle else [value]  # INPUT-BARE
     statements = [check_statement(i, body, keys, expected) for i, body in enumerate(bodies)]
@@ -72,7 +75,7 @@ def _verify(value: Object, keys: KeySet, lists: list[Json], expected: Expected) 
     if not statements and not reasons:  # INPUT-EMPTY
         reasons.append("no_statements")
 
-    result = _result(statements, reasons, find_warnings(statements, bundle))
+    result = _result(statements, reasons, find_warnings(statements, bundle, private))
     return {**result, "lists_checked": lists_checked} if lists else result
 
 

@@ -1,5 +1,6 @@
 """Notes on input that may be valid and still mislead (spec/warnings.md)."""
 
+from . import succession
 from .allowlist import is_inside_allowlist
 from .canonical import utf16
 from .contradictions import has_contradicting_line
@@ -15,7 +16,9 @@ _PUBLISHED_KEYS = {
 }
 
 
-def find_warnings(statements: list[Statement], bundle: Object | None) -> list[Object]:
+def find_warnings(
+    statements: list[Statement], bundle: Object | None, private_kids: list[str]
+) -> list[Object]:
     """WARN-ORDER. `bundle` is None for a bare statement."""
     subjects_by_kind = {
         "content_outside_allowlist": [  # WARN-CONTENT
@@ -32,9 +35,15 @@ def find_warnings(statements: list[Statement], bundle: Object | None) -> list[Ob
             name for name in sorted(bundle or {}, key=utf16) if name not in ("typ", "statements")
         ],
         "unlinked_record": _unlinked_lineages(statements),
+        "superseded_record": succession.superseded(statements),
+        "fewer_calls_than_previous": succession.shrunk(statements, succession.calls),
+        "fewer_acts_than_previous": succession.shrunk(statements, succession.acts),
+        "lower_cost_than_previous": succession.shrunk(statements, succession.cost),
+        "organization_changed": succession.moved(statements),
         "published_test_key": [  # WARN-TEST-KEY
             each.body["signing_key_id"] for each in statements if each.signed_by in _PUBLISHED_KEYS
         ],
+        "private_key_in_key_set": private_kids,
     }
     return [
         {"warning": kind, "subject": subject}

@@ -2,6 +2,7 @@
 
 use conduct_canonical_json::Object;
 
+use crate::lowercase::lowercase;
 use crate::shape::{ensure, required};
 use crate::{Count, DecisionId, Digest, ShapeError, ToolName};
 
@@ -118,7 +119,7 @@ impl ActTuple {
 
     /// What stands for a decision's id.
     pub fn decision_ref(decision_id: &str) -> Digest {
-        let id = decision_id.to_lowercase();
+        let id = lowercase(decision_id);
         Digest::of_parts([b"AAP-DecisionRef/v1\n", id.as_bytes()])
     }
 }

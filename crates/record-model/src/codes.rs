@@ -97,8 +97,20 @@ string_enums! {
         UnsignedBundleMember = "unsigned_bundle_member",
         /// A bundle has a conversation that its PR record does not name.
         UnlinkedRecord = "unlinked_record",
+        /// A PR record names a build that a later one in the bundle replaces.
+        SupersededRecord = "superseded_record",
+        /// A build cites fewer calls than the one before it.
+        FewerCallsThanPrevious = "fewer_calls_than_previous",
+        /// A build holds fewer acts than the one before it.
+        FewerActsThanPrevious = "fewer_acts_than_previous",
+        /// A build costs less than the one before it.
+        LowerCostThanPrevious = "lower_cost_than_previous",
+        /// A build names another organization than the one before it.
+        OrganizationChanged = "organization_changed",
         /// A key was used whose private half is public.
         PublishedTestKey = "published_test_key",
+        /// The key set holds a private key.
+        PrivateKeyInKeySet = "private_key_in_key_set",
     }
 
     /// What of a lists page was checked.

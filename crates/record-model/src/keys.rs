@@ -45,6 +45,7 @@ pub struct KeySet {
     names: BTreeMap<String, String>,
     /// By the key itself, so that a second `kid` does not open it again.
     closed: BTreeSet<PublicKeyBytes>,
+    private_kids: Vec<String>,
 }
 
 /// Why text is no key set.
@@ -84,10 +85,14 @@ impl KeySet {
         let entries = jwks.get("keys").and_then(Value::as_array);
         let mut first_entries = BTreeMap::new();
         let (mut names, mut closed) = (BTreeMap::new(), BTreeSet::new());
+        let mut private_kids = Vec::new();
         for jwk in entries
             .ok_or(KeySetError::NoKeysArray)?
             .filter_map(Value::as_object)
         {
+            if is_private(jwk) {
+                private_kids.push(jwk.get_str("kid").unwrap_or_default().into());
+            }
             let Some(kid) = jwk.get_str("kid") else {
                 continue;
             };
@@ -110,6 +115,7 @@ impl KeySet {
             keys: keys.collect(),
             names,
             closed,
+            private_kids,
         })
     }
 
@@ -127,6 +133,12 @@ impl KeySet {
     /// Each `kid` in order, with its key if that is a usable Ed25519 key.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, Option<PublicKeyBytes>)> {
         self.keys.iter().map(|(kid, key)| (kid.as_str(), *key))
+    }
+
+    /// The `kid` of each entry that held a private key, in the set's order. It is empty for an
+    /// entry that has none. The private keys themselves are not kept.
+    pub fn private_kids(&self) -> &[String] {
+        &self.private_kids
     }
 }
 
@@ -161,6 +173,11 @@ fn usable_key(jwk: Object<'_>) -> Option<PublicKeyBytes> {
         .parse()
         .ok()
         .filter(|_| is_ed25519)
+}
+
+/// A private key has `d`, and a shared secret `k` (RFC 7518, 6).
+fn is_private(jwk: Object<'_>) -> bool {
+    jwk.get_str("d").or(jwk.get_str("k")).is_some()
 }
 
 /// The numbers that make up a key of any kind (RFC 7518, 6).

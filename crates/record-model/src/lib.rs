@@ -18,6 +18,7 @@ pub mod hosted;
 mod keys;
 pub mod lines;
 mod loose;
+mod lowercase;
 mod number;
 mod pattern;
 mod pull_request;

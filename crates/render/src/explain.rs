@@ -259,6 +259,12 @@ fn warning(warned: Warned<'_>, style: Style) -> String {
     let subject = warned.subject.to_string();
     let subject = style.value(&subject);
     let detail = warned.detail.map(ToString::to_string).unwrap_or_default();
+    let shrank = |how| {
+        format!(
+            "The build {subject} {how} than the build before it, though a conversation only \
+             grows. Ask the signer what was left out."
+        )
+    };
     match warned.warning {
         Warning::ContentOutsideAllowlist => format!(
             "The record {subject} holds something outside the format, which may be private \
@@ -275,6 +281,24 @@ fn warning(warned: Warned<'_>, style: Style) -> String {
         Warning::UnlinkedRecord => format!(
             "The PR record names no build of the conversation {subject}, so that is not part of \
              the pull request. Anyone could have added it to the bundle."
+        ),
+        Warning::SupersededRecord => format!(
+            "The PR record names the build {subject}, but the bundle has a later build of that \
+             conversation. The pull request's figures may leave out what happened since."
+        ),
+        Warning::FewerCallsThanPrevious => shrank("cites fewer calls"),
+        Warning::FewerActsThanPrevious => shrank("holds fewer guardrail acts"),
+        Warning::LowerCostThanPrevious => format!(
+            "The build {subject} costs less than the build before it. The signer may have moved \
+             calls to another record or corrected a price, so ask before you rely on either."
+        ),
+        Warning::OrganizationChanged => format!(
+            "The build {subject} names another organization than the build before it. Any \
+             trusted key can continue a conversation, so check who signed each."
+        ),
+        Warning::PrivateKeyInKeySet => format!(
+            "The key set holds the private half of the key {subject}, so whoever can read the set \
+             can sign. Its owner should replace the key, and publish only public keys."
         ),
         Warning::PublishedTestKey => format!(
             "The private half of the key {subject} is public, so anyone could have signed this."

@@ -23,6 +23,8 @@ pub(crate) struct Checked {
     pub digest: Option<Digest>,
     /// It has no reason of its own. Its place in the bundle may still give it some.
     pub sound: bool,
+    /// The index of the statement whose successor it is.
+    pub previous: Option<usize>,
     pub reasons: Vec<Reason>,
     pub flags: Flags,
     pub signed_by_test_key: bool,
@@ -43,6 +45,7 @@ pub(crate) fn check(
         typ: value.get("typ").and_then(|typ| Shaped::decode(typ).ok()),
         digest: None,
         sound: false,
+        previous: None,
         reasons: Vec::new(),
         flags: Flags::default(),
         signed_by_test_key: false,

@@ -127,6 +127,7 @@ fn what_cannot_be_checked_is_an_error_that_names_the_cause() {
     sandbox.write("latin1.json", b"{\n\"a\":\"\xb5\"}");
     sandbox.write("cut.json", "{\"typ\":");
     sandbox.write("deep.json", "[".repeat(129));
+    sandbox.write("no-pages.json", "[]");
     for (args, cause) in [
         (&["absent.json"][..], "cannot read absent.json"),
         (&["latin1.json"], "not UTF-8 at line 2"),
@@ -146,6 +147,10 @@ fn what_cannot_be_checked_is_an_error_that_names_the_cause() {
         (
             &["good.json", "--lists", "cut.json"],
             "cannot check cut.json",
+        ),
+        (
+            &["good.json", "--lists", "no-pages.json"],
+            "--lists checked nothing",
         ),
         (
             &["-", "--lists", "-"],

@@ -58,9 +58,11 @@ fn production_bundles_are_valid_with_no_warning() {
 #[ignore = "needs CONDUCT_TEST_DATA"]
 fn golden_bundles_give_their_flags_and_digests() {
     let verdicts = fixture("golden-verdicts");
-    for (name, expected) in [
-        ("golden-bundle", &verdicts),
-        ("golden-bundle-v1-v2", &verdicts["conduct_v2"]),
+    // The first fixture's second build cites one call, and the build before it three.
+    let shrank = Some(Warning::FewerCallsThanPrevious);
+    for (name, expected, extra_warning) in [
+        ("golden-bundle", &verdicts, shrank),
+        ("golden-bundle-v1-v2", &verdicts["conduct_v2"], None),
     ] {
         let text = read(FIXTURES, name);
         let report = verifier(FIXTURES).verify(&text).unwrap();
@@ -81,10 +83,8 @@ fn golden_bundles_give_their_flags_and_digests() {
                 .collect()
         );
         let warnings: BTreeSet<_> = report.warnings().map(|warned| warned.warning).collect();
-        assert_eq!(
-            warnings,
-            [Warning::ContentOutsideAllowlist, Warning::PublishedTestKey].into()
-        );
+        let usual = [Warning::ContentOutsideAllowlist, Warning::PublishedTestKey];
+        assert_eq!(warnings, usual.into_iter().chain(extra_warning).collect());
     }
 }
 

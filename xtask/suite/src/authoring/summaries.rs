@@ -1,5 +1,7 @@
 //! v2 records, and the lists behind them.
 
+use std::ops::RangeInclusive;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -19,6 +21,19 @@ pub fn fold(start: String, entries: &[Value]) -> String {
         let state = const_hex::decode(state).expect("a fold is hex");
         sha256([state, canonical(entry).into_bytes()].concat())
     })
+}
+
+/// The letters of FOLD-LOWERCASE, read from the specification's own table.
+pub fn letter_ranges() -> Vec<RangeInclusive<char>> {
+    let page = include_str!("../../../../spec/summaries.md");
+    let (_, rule) = page.split_once("[FOLD-LOWERCASE]").expect("the rule");
+    let table = rule.split("```").nth(1).expect("its table");
+    let letter = |hex| u32::from_str_radix(hex, 16).ok().and_then(char::from_u32);
+    let range = |text| {
+        let (first, last) = str::split_once(text, '-').unwrap_or((text, text));
+        letter(first).expect("hex")..=letter(last).expect("hex")
+    };
+    table.split_whitespace().skip(1).map(range).collect()
 }
 
 /// An act tuple that discloses its decision's id, which has to be in lowercase.

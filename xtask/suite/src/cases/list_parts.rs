@@ -1,5 +1,7 @@
 //! Checking the two full lists against a v2 record.
 
+use std::ops::RangeInclusive;
+
 use super::list_pages::MISMATCH;
 use crate::authoring::*;
 
@@ -8,6 +10,7 @@ pub fn add(area: &mut Area) {
     tails(area);
     act_lists(area);
     decision_ids(area);
+    lowercasing(area);
     groups(area);
     #[rustfmt::skip]
     area.unsettled(&[
@@ -172,6 +175,69 @@ fn decision_ids(area: &mut Area) {
         let case = area.case(&format!("acts-{name}"), "LISTS-ACTS FOLD-ACT", description);
         check(case, &record, "acts", &json!(list), result);
     }
+}
+
+/// Each id, with its lowercase, is disclosed in one list.
+fn lowercased(case: &mut Draft, ids: &[(String, String)], result: &str) {
+    let tuple = |(id, lowercase): &(String, String)| {
+        decision(lowercase, &act("off", "pass", None)).with("decision_id", id)
+    };
+    let list: Vec<_> = ids.iter().map(tuple).collect();
+    let record = v2().summing(&list, &[row("off", "pass", None, list.len() as u64)]);
+    check(case.strict(), &record, "acts", &json!(list), result);
+}
+
+fn lowercasing(area: &mut Area) {
+    let (rule, wrong) = ("FOLD-LOWERCASE", "decision_ref_mismatch");
+    #[rustfmt::skip]
+    let cases = [
+        ("sigma-after-a-changed-letter", "ʕΣ", "ʕς", "ok"),
+        ("sigma-as-in-unicode-17", "ʕΣ", "ʕσ", wrong),
+        ("sigma-in-each-place", "Σ ΣΑ ΑΣΑ ΑΣ-ΣΣ1Σ", "σ σα ασα ας-σς1σ", "ok"),
+        ("sigma-beside-a-full-stop", "Α.Σ ΑΣ.Α", "α.σ ας.α", "ok"),
+        ("sigma-after-dotted-i", "İΣ", "i\u{307}ς", "ok"),
+        ("small-letters-stay", "ςßſıµ", "ςßſıµ", "ok"),
+        ("newer-capitals-stay", "\u{1c89}\u{a7cb}\u{a7dc}\u{10d50}\u{16ea0}", "\u{1c89}\u{a7cb}\u{a7dc}\u{10d50}\u{16ea0}", "ok"),
+        ("newer-capital-lowercased", "\u{1c89}", "\u{1c8a}", wrong),
+        ("not-trimmed-or-normalized", " E\u{301}\n", " e\u{301}\n", "ok"),
+    ];
+    for (name, id, lowercase, result) in cases {
+        let description = "Lowercasing does not follow a library's version of Unicode.";
+        let case = area.case(&format!("acts-id-{name}"), rule, description);
+        lowercased(case, &[(id.into(), lowercase.into())], result);
+    }
+
+    let ranges = letter_ranges();
+    let is_letter = |it: &char| ranges.iter().any(|range| range.contains(it));
+    let letters: Vec<_> = ranges.iter().cloned().flatten().collect();
+    let each = |run: &[char]| {
+        let lowercase = run.iter().flat_map(|letter| letter.to_lowercase());
+        (run.iter().collect(), lowercase.collect())
+    };
+    let ids: Vec<_> = letters.chunks(128).map(each).collect();
+    let case = area.case("acts-id-every-letter", rule, "Each letter of the ranges.");
+    lowercased(case, &ids, "ok");
+
+    let before_sigma = |range: &RangeInclusive<char>| {
+        let (first, last) = (u32::from(*range.start()), u32::from(*range.end()));
+        let edges = [first - 1, first, last, last + 1].into_iter();
+        let pairs = edges.filter_map(char::from_u32).map(|edge| {
+            let lowercase = if is_letter(&edge) {
+                format!("{}ς ", edge.to_lowercase())
+            } else {
+                format!("{edge}σ ")
+            };
+            (format!("{edge}Σ "), lowercase)
+        });
+        pairs.collect::<(String, String)>()
+    };
+    let ids: Vec<_> = ranges.iter().map(before_sigma).collect();
+    let description = "A sigma after each end of each range, and after what lies just outside it.";
+    lowercased(
+        area.case("acts-id-range-ends", rule, description),
+        &ids,
+        "ok",
+    );
 }
 
 fn groups(area: &mut Area) {

@@ -25,6 +25,7 @@ mod v2_checkpoints;
 mod v2_protection;
 mod v2_record;
 mod warning_lines;
+mod warning_steps;
 mod warnings;
 
 use std::collections::BTreeMap;
@@ -59,7 +60,10 @@ const AREAS: &[(&str, &[AddCases])] = &[
     ("v2-checkpoints", &[v2_checkpoints::add]),
     ("v2-protection", &[v2_protection::add]),
     ("v2-record", &[v2_record::add]),
-    ("warnings", &[warning_lines::add, warnings::add]),
+    (
+        "warnings",
+        &[warning_lines::add, warning_steps::add, warnings::add],
+    ),
 ];
 
 /// Every file of the suite, by its path inside the suite's folder.

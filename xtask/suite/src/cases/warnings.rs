@@ -2,6 +2,7 @@
 
 use ed25519_dalek::SigningKey;
 
+use super::warning_steps::{ACTS, CALLS, COST, MOVED, SUPERSEDED, build};
 use crate::authoring::*;
 
 pub const CONTENT: &str = "content_outside_allowlist";
@@ -10,11 +11,13 @@ pub const TEST_KEY: (&str, &str) = ("published_test_key", KID_1);
 pub const LINE: &str = "line_contradicts_fields";
 const MEMBER: &str = "unsigned_bundle_member";
 const UNLINKED: &str = "unlinked_record";
+const PRIVATE: &str = "private_key_in_key_set";
 
 pub fn add(area: &mut Area) {
     bundle_members(area);
     unlinked(area);
     test_keys(area);
+    private_keys(area);
     order(area);
 }
 
@@ -59,7 +62,7 @@ fn unlinked(area: &mut Area) {
     #[rustfmt::skip]
     let cases: [(_, _, &[_], &[_], &[_]); 10] = [
         ("linked-by-newest", "Naming one build names the lineage.", &[&first, &second, &pr(&[&second])], &[], &[]),
-        ("linked-by-oldest", "Naming one build names the lineage.", &[&for_first, &first, &second], &[], &[]),
+        ("linked-from-before", "The PR record may come first.", &[&for_first, &first], &[], &[]),
         ("linked-by-two-pr-records", "Any PR record may name it.", &[&first, &other, &for_first, &second_pr], &[], &[]),
         ("no-pr-record", "Without a PR record nothing is unlinked.", &[&first, &root()], &[], &[]),
         ("unlinked-lineage", "A lineage is warned of once.", &[&other, &first, &other_second, &for_first], &[], &[OTHER_LINEAGE]),
@@ -137,7 +140,69 @@ fn test_keys(area: &mut Area) {
     .warnings(&[TEST_KEY]);
 }
 
+fn private_keys(area: &mut Area) {
+    let private = |number| jwk(number).with("d", base64url(key(number).as_bytes()));
+    let rsa = json!({"kty": "RSA", "kid": "rsa", "n": "AQAB", "e": "AQAB", "d": "AQAB"});
+    let secret = json!({"kty": "oct", "kid": "shared", "k": "c2VjcmV0"});
+    let strays = jwk(1).with("d", ()).with("k", 1).with("D", "AQAB");
+    #[rustfmt::skip]
+    let cases: [(_, _, &[_], &[_]); 7] = [
+        ("private-key-used", "The key still verifies.", &[private(1)], &[KID_1]),
+        ("private-key-unused", "No statement has to name it.", &[jwk(1), private(2)], &[KID_2]),
+        ("private-key-in-a-repeat", "A later entry with that id counts, once.", &[jwk(1), private(1), private(1)], &[KID_1]),
+        ("private-keys-of-other-kinds", "They come in the set's order.", &[secret, jwk(1), rsa], &["shared", "rsa"]),
+        ("private-key-without-id", "The subject is then empty.", &[private(2).with("kid", 2), jwk(1)], &[""]),
+        ("private-key-empty", "Any string counts.", &[jwk(1).with("d", "")], &[KID_1]),
+        ("private-key-no-string", "Only a string under `d` or `k` counts.", &[strays, json!("d")], &[]),
+    ];
+    for (name, description, keys, kids) in cases {
+        let warnings = [TEST_KEY].into_iter();
+        let warnings = warnings.chain(kids.iter().map(|kid| (PRIVATE, *kid)));
+        area.case(name, "WARN-PRIVATE-KEY", description)
+            .bare(&root())
+            .keys(keys)
+            .valid()
+            .warnings(&warnings.collect::<Vec<_>>());
+    }
+    #[rustfmt::skip]
+    let cases: [(_, _, _, &[_]); 2] = [
+        ("private-key-with-no-statements", bundle(&[]), "no_statements", &[(PRIVATE, KID_1)]),
+        ("private-key-after-early-end", json!([]), "bundle_not_an_object", &[]),
+    ];
+    for (name, input, reason, warnings) in cases {
+        let description = "Only an early end keeps the key set from being warned of.";
+        area.case(name, "WARN-PRIVATE-KEY WARN-ORDER", description)
+            .input(&input)
+            .keys(&[private(1)])
+            .invalid(reason)
+            .warnings(warnings);
+    }
+}
+
 fn order(area: &mut Area) {
+    let (first, other) = (build(1, 1, "1"), v1().with("lineage_key", OTHER_LINEAGE));
+    let second = build(0, 0, "0").with("org_id", "other").after(&first);
+    let shrunk = &*digest(&second);
+    let description = "Each kind from `unlinked_record` on. An older build links its lineage.";
+    area.case(
+        "order-of-later-kinds",
+        "WARN-ORDER WARN-UNLINKED",
+        description,
+    )
+    .bundle(&[&first, &second, &pr(&[&first]), &other])
+    .keys(&[jwk(1).with("d", base64url(key(1).as_bytes()))])
+    .valid()
+    .warnings(&[
+        (UNLINKED, OTHER_LINEAGE),
+        (SUPERSEDED, &digest(&first)),
+        (CALLS, shrunk),
+        (ACTS, shrunk),
+        (COST, shrunk),
+        (MOVED, shrunk),
+        TEST_KEY,
+        (PRIVATE, KID_1),
+    ]);
+
     let false_line = v1().saying("cost.model", "model cost 1 mmu");
     let with_content = pr(&[]).with("title", "Fix the bug");
     let input = bundle(&[&false_line, &with_content, &with_content]).with("note", 1);

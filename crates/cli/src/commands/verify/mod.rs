@@ -94,6 +94,12 @@ impl Check<'_> {
                 })?;
             }
             let report = lists.finish();
+            // An empty array of pages leaves the verdict as it is, which would pass for a match.
+            let checks_nothing = (report.lists_checked()).is_some_and(|mut it| it.next().is_none());
+            ensure!(
+                !(checks_nothing && report.is_valid()),
+                "--lists checked nothing: its files hold no page"
+            );
             show(&report)?;
             Ok(if report.is_valid() {
                 Status::Success
