@@ -93,6 +93,7 @@ pub fn build(facts: &Facts, lists: Lists, previous: Option<&Signed>) -> Signed {
 pub fn empty_v2() -> Signed {
     let mut record = unsigned(&build(&facts(0), lists(2_001, 0), None));
     record["checkpoints"] = json!(conduct_signer::model::CitationFold::default().summary());
+    record["cost"]["row_count"] = 0.into();
     key(1).signer().sign(&record.to_string()).unwrap()
 }
 
