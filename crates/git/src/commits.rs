@@ -2,6 +2,9 @@
 
 use crate::{Error, ObjectId, Repository};
 
+/// What [`Commit::parse`] reads.
+pub(crate) const FORMAT: &str = "%H %P%n%T%n%ae%n%at%n%ce%n%ct%n%B";
+
 /// A commit, without its diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Commit {
@@ -9,8 +12,14 @@ pub struct Commit {
     pub id: ObjectId,
     /// None for a root, or where a shallow clone ends.
     pub parents: Vec<ObjectId>,
+    /// Its files.
+    pub tree: ObjectId,
+    /// Its author's address.
+    pub author_email: String,
     /// When it was first written, in Unix seconds.
     pub authored_at: i64,
+    /// Its committer's address.
+    pub committer_email: String,
     /// When it was committed, in Unix seconds.
     pub committed_at: i64,
     /// Its whole message.
@@ -28,14 +37,17 @@ impl Commit {
         self.message.lines().next().unwrap_or_default()
     }
 
-    fn parse(entry: &str) -> Option<Self> {
-        let mut fields = entry.splitn(4, '\n');
+    pub(crate) fn parse(entry: &str) -> Option<Self> {
+        let mut fields = entry.splitn(7, '\n');
         let mut ids = fields.next()?.split_whitespace().map(ObjectId::parse);
         Some(Self {
             id: ids.next()??,
             parents: ids.collect::<Option<_>>()?,
+            tree: ObjectId::parse(fields.next()?)?,
+            author_email: fields.next()?.to_owned(),
             // Git prints nothing for a date that it cannot read.
             authored_at: fields.next()?.parse().unwrap_or_default(),
+            committer_email: fields.next()?.to_owned(),
             committed_at: fields.next()?.parse().unwrap_or_default(),
             message: fields.next()?.trim_end().to_owned(),
         })
@@ -124,6 +136,15 @@ impl Repository {
         self.list(&options, [tip.to_string()])
     }
 
+    /// The commits of `HEAD` that were committed at or after a Unix time, parents first.
+    pub fn commits_since(&self, time: i64) -> Result<Vec<Commit>, Error> {
+        let Some(head) = self.resolve("HEAD")? else {
+            return Ok(Vec::new());
+        };
+        let since = format!("--max-age={}", time.max(0));
+        self.list(&["--topo-order", "--reverse", &since], [head.to_string()])
+    }
+
     fn list(
         &self,
         options: &[&str],
@@ -132,7 +153,7 @@ impl Repository {
         let git = self.git("rev-list").args(options).args([
             "--no-commit-header",
             "--encoding=UTF-8",
-            "--format=%x00%H %P%n%at%n%ct%n%B",
+            &format!("--format=%x00{FORMAT}"),
             "--stdin",
         ]);
         let entries = git.input_lines(revisions).bytes()?;

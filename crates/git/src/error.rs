@@ -79,6 +79,21 @@ pub enum Error {
         /// The file.
         path: String,
     },
+    /// The caller asked to stop, and nothing was changed.
+    #[error("interrupted; nothing was committed")]
+    Interrupted,
+    /// There is no branch to push.
+    #[error("HEAD is on no branch, so there is nothing to push")]
+    Detached,
+    /// There is nowhere to push to.
+    #[error("this branch has no remote to push to")]
+    NoRemote,
+    /// A push failed, and git has said why.
+    #[error("git push to {remote} failed")]
+    PushFailed {
+        /// The remote's name.
+        remote: String,
+    },
     /// A pipe or a temporary file failed.
     #[error("cannot run git")]
     Io(#[from] io::Error),

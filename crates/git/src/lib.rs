@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod change;
 mod commits;
 mod diff;
 mod error;
@@ -10,16 +11,21 @@ mod objects;
 mod patch;
 mod paths;
 mod process;
+mod push;
+mod reflog;
 mod repository;
 mod revisions;
 mod work_tree;
 mod write;
 
+pub use change::{Change, ChangedFile, LineSum, Side};
 pub use commits::Commit;
 pub use error::Error;
 pub use history::FileVersion;
 pub use id::ObjectId;
 pub use patch::{Patch, PatchId};
+pub use push::Push;
+pub use reflog::{Reflog, ReflogEntry};
 pub use repository::Repository;
 pub use revisions::{FileChange, Revision, Tips};
 pub use work_tree::{Folder, HeadMove, Listing, WorkTree};

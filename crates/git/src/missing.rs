@@ -1,6 +1,7 @@
 //! Which diffs need files that a partial clone lacks.
 
 use std::collections::HashSet;
+use std::iter;
 
 use crate::diff::Summary;
 use crate::{Error, Repository};
@@ -31,8 +32,33 @@ impl Summary for Blobs {
 }
 
 impl Repository {
+    /// As [`Self::summarize_diffs`], for a summary that reads the contents of files.
+    pub(crate) fn summarize_contents<S: Summary>(
+        &self,
+        requests: &[String],
+    ) -> Result<Vec<Option<S>>, Error> {
+        if requests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let read = self.summarize_until_unreadable(requests)?;
+        let mut summaries: Vec<_> = read.into_iter().map(Some).collect();
+        let rest = &requests[summaries.len()..];
+        if rest.is_empty() {
+            return Ok(summaries);
+        }
+
+        // Each unreadable diff ends a process, and in a partial clone most may be unreadable.
+        let complete = self.have_blobs(rest)?;
+        let readable = iter::zip(rest, &complete).filter(|(_, complete)| **complete);
+        let readable: Vec<_> = readable.map(|(request, _)| request.clone()).collect();
+        let mut read = self.summarize_diffs(&readable)?.into_iter();
+        let next_if = |complete: bool| if complete { read.next()? } else { None };
+        summaries.extend(complete.into_iter().map(next_if));
+        Ok(summaries)
+    }
+
     /// For each request for a diff, whether this clone has every file that it compares.
-    pub(crate) fn have_blobs(&self, requests: &[String]) -> Result<Vec<bool>, Error> {
+    fn have_blobs(&self, requests: &[String]) -> Result<Vec<bool>, Error> {
         let needs = self.summarize_diffs::<Blobs>(requests)?;
         let blank = self.blank_repository()?;
         let git = self.git_in(&blank, "cat-file");

@@ -3,7 +3,7 @@
 //! `git patch-id --verbatim` has the same aim, but gives different changes one id: it stops reading
 //! a line at a NUL, and skips the name of the file that follows a binary one.
 
-use std::{fmt, iter};
+use std::fmt;
 
 use sha2::{Digest, Sha256};
 
@@ -63,31 +63,17 @@ impl Repository {
     }
 
     fn hash_diffs(&self, requests: impl Iterator<Item = String>) -> Result<Vec<Patch>, Error> {
-        let requests: Vec<_> = requests.collect();
-        let hashers = self.summarize_until_unreadable(&requests)?;
-        let mut patches: Vec<_> = hashers.into_iter().map(PatchHasher::finish).collect();
-        let rest = &requests[patches.len()..];
-        if rest.is_empty() {
-            return Ok(patches);
-        }
-
-        // Each unreadable diff ends a process, and in a partial clone most may be unreadable.
-        let complete = self.have_blobs(rest)?;
-        let readable = iter::zip(rest, &complete).filter(|(_, complete)| **complete);
-        let readable: Vec<_> = readable.map(|(request, _)| request.clone()).collect();
-        let mut hashers = self.summarize_diffs(&readable)?.into_iter();
-        patches.extend(complete.into_iter().map(|complete| {
-            let hasher = if complete { hashers.next() } else { None };
-            hasher
-                .flatten()
-                .map_or(Patch::Unreadable, PatchHasher::finish)
-        }));
-        Ok(patches)
+        let hashers = self.summarize_contents::<PatchHasher>(&requests.collect::<Vec<_>>())?;
+        let patch = |hasher: PatchHasher| hasher.finish().map_or(Patch::Empty, Patch::Id);
+        let patches = hashers.into_iter();
+        Ok(patches
+            .map(|it| it.map_or(Patch::Unreadable, patch))
+            .collect())
     }
 }
 
 #[derive(Default)]
-struct PatchHasher {
+pub(crate) struct PatchHasher {
     hash: Option<Sha256>,
     /// The last `index` line, which names the file's whole contents before and after.
     blob_ids: Vec<u8>,
@@ -119,9 +105,7 @@ impl Summary for PatchHasher {
 }
 
 impl PatchHasher {
-    fn finish(self) -> Patch {
-        self.hash.map_or(Patch::Empty, |hash| {
-            Patch::Id(PatchId(const_hex::encode(hash.finalize())))
-        })
+    pub(crate) fn finish(self) -> Option<PatchId> {
+        Some(PatchId(const_hex::encode(self.hash?.finalize())))
     }
 }

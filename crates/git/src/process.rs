@@ -10,7 +10,7 @@ use std::thread;
 use crate::Error;
 
 /// Set when we run inside a hook or an alias. They would override the folder that we were given.
-const REPOSITORY_VARIABLES: [&str; 7] = [
+pub(crate) const REPOSITORY_VARIABLES: [&str; 7] = [
     "GIT_DIR",
     "GIT_COMMON_DIR",
     "GIT_WORK_TREE",
@@ -63,6 +63,14 @@ impl Git {
 
     pub(crate) fn env_remove(mut self, name: &str) -> Self {
         self.command.env_remove(name);
+        self
+    }
+
+    /// Keeps a Ctrl-C at the terminal from reaching it.
+    #[cfg_attr(not(unix), allow(unused_mut))]
+    pub(crate) fn uninterruptible(mut self) -> Self {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
         self
     }
 

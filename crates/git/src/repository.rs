@@ -75,6 +75,11 @@ impl Repository {
         self.work_tree.as_deref()
     }
 
+    /// The git folder that its worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
     /// Whether part of the history was left out of the clone.
     pub fn is_shallow(&self) -> bool {
         self.shallow
@@ -99,7 +104,11 @@ impl Repository {
 
     /// `git <name>`, at the top of this repository.
     pub(crate) fn git(&self, name: &'static str) -> Git {
-        Git::new(self.work_tree().unwrap_or(&self.git_dir), name)
+        Git::new(self.top(), name)
+    }
+
+    pub(crate) fn top(&self) -> &Path {
+        self.work_tree().unwrap_or(&self.git_dir)
     }
 }
 

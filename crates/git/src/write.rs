@@ -1,6 +1,8 @@
 //! Committing one file and disturbing nothing else.
 
+use std::fs;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tempfile::TempDir;
 
@@ -19,13 +21,15 @@ impl Repository {
     /// Moves `HEAD` from `parent` to a new commit that changes `path` alone, to these exact bytes.
     ///
     /// Staged and unstaged changes stay as they are, and no commit hook runs. The commit is signed
-    /// if `commit.gpgSign` is set.
+    /// if `commit.gpgSign` is set. After a failure, or once `interrupted` is set, the index and the
+    /// worktree are as they were.
     pub fn commit_file(
         &self,
         parent: &ObjectId,
         path: &str,
         contents: &[u8],
         message: &str,
+        interrupted: &AtomicBool,
     ) -> Result<ObjectId, Error> {
         self.require_undisturbed(path)?;
         let tree = self.tree_with(parent, path, contents)?;
@@ -39,17 +43,51 @@ impl Repository {
             command: "commit-tree",
         })?;
 
-        // Without this, a file that was only touched would count as changed.
-        let refresh = ["-q", "--unmerged", "--refresh"];
-        self.git("update-index").args(refresh).text()?;
-        self.switch_files(parent, &commit)?;
+        let file = self.work_tree().map(|top| top.join(path));
+        let earlier = file.as_ref().and_then(|file| fs::read(file).ok());
         let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
-        let args = ["-m", &reason, "HEAD", commit.as_str(), parent.as_str()];
-        if let Err(error) = self.git("update-ref").args(args).text() {
-            self.switch_files(&commit, parent)?;
-            return Err(error);
+        let Err(error) = self.advance(parent, &commit, &reason, interrupted) else {
+            return Ok(commit);
+        };
+        // Git may have been stopped after it moved the branch.
+        let head = self.git("rev-parse").uninterruptible().args(["HEAD"]);
+        if head.text()? == commit.as_str() {
+            return Ok(commit);
         }
-        Ok(commit)
+        if let Some(file) = file {
+            put_back(&file, earlier, Path::new(path).components().count() - 1)?;
+        }
+        let unstage = self.git("reset").uninterruptible();
+        // It fails on a locked index, and then nothing was staged.
+        let _ = unstage.args(["-q", "--", path]).text();
+        Err(error)
+    }
+
+    /// Carries a commit into the index and the worktree, as a checkout does, and then into `HEAD`.
+    fn advance(
+        &self,
+        from: &ObjectId,
+        to: &ObjectId,
+        reason: &str,
+        interrupted: &AtomicBool,
+    ) -> Result<(), Error> {
+        let (from, to) = (from.as_str(), to.as_str());
+        let steps: [(_, &[&str]); 3] = [
+            // Without this, a file that was only touched would count as changed.
+            ("update-index", &["-q", "--unmerged", "--refresh"]),
+            (
+                "read-tree",
+                &["-m", "-u", "--no-recurse-submodules", from, to],
+            ),
+            ("update-ref", &["-m", reason, "HEAD", to, from]),
+        ];
+        for (name, args) in steps {
+            if interrupted.load(Ordering::SeqCst) {
+                return Err(Error::Interrupted);
+            }
+            self.git(name).args(args).text()?;
+        }
+        Ok(())
     }
 
     fn require_undisturbed(&self, path: &str) -> Result<(), Error> {
@@ -88,11 +126,17 @@ impl Repository {
         git("update-index").args(entry).text()?;
         git("write-tree").args(["--missing-ok"]).text()
     }
+}
 
-    /// Carries the difference between two commits into the index and worktree, as a checkout does.
-    fn switch_files(&self, from: &ObjectId, to: &ObjectId) -> Result<(), Error> {
-        let git = self.git("read-tree");
-        let git = git.args(["-m", "-u", "--no-recurse-submodules"]);
-        git.args([from.as_str(), to.as_str()]).text().map(drop)
+/// Gives a file its earlier bytes, or removes it with those of its folders that are then empty.
+fn put_back(file: &Path, earlier: Option<Vec<u8>>, folders: usize) -> Result<(), Error> {
+    match earlier {
+        Some(bytes) => fs::write(file, bytes)?,
+        None if file.exists() => {
+            fs::remove_file(file)?;
+            let _ = (file.ancestors().skip(1).take(folders)).try_for_each(fs::remove_dir);
+        }
+        None => {}
     }
+    Ok(())
 }

@@ -156,7 +156,8 @@ impl Attachment<'_> {
              Mnemom-Pre-Bundle-Head: {head}\n"
         );
         let (repository, bytes) = (pull_request.repository, self.bundle.as_bytes());
-        let commit = repository.commit_file(&pull_request.head, &path, bytes, &message)?;
+        let commit =
+            repository.commit_file(&pull_request.head, &path, bytes, &message, &false.into())?;
         Ok(Some(commit))
     }
 }

@@ -4,9 +4,11 @@
 use conduct_git::{ObjectId, Repository};
 use conduct_test_support::Repo;
 
+mod changes;
 mod history;
 mod patches;
 mod reading;
+mod reflogs;
 
 fn open(repo: &Repo) -> Repository {
     Repository::discover(repo.dir()).unwrap()
