@@ -4,6 +4,7 @@ mod clock;
 mod commands;
 mod home;
 mod input;
+mod key_set;
 mod keys;
 mod ledger;
 mod mistaken;

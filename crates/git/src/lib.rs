@@ -1,15 +1,19 @@
 #![doc = include_str!("../README.md")]
 
+mod branches;
 mod change;
 mod commits;
 mod diff;
 mod error;
+mod folders;
 mod history;
 mod id;
+mod merges;
 mod missing;
 mod objects;
 mod patch;
 mod paths;
+mod people;
 mod process;
 mod push;
 mod reflog;
@@ -21,9 +25,11 @@ mod write;
 pub use change::{Change, ChangedFile, LineSum, Side};
 pub use commits::Commit;
 pub use error::Error;
+pub use folders::Arrival;
 pub use history::FileVersion;
 pub use id::ObjectId;
 pub use patch::{Patch, PatchId};
+pub use people::user_name;
 pub use push::Push;
 pub use reflog::{Reflog, ReflogEntry};
 pub use repository::Repository;

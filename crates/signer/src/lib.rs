@@ -17,8 +17,8 @@ pub use conduct_record_model as model;
 /// What a key gives a [`Signer`].
 pub use ed25519_dalek::Signature as Ed25519Signature;
 pub use keys::{
-    ActivateError, KeyEntry, KeyState, KeyStates, MergeError, Merged, ParseKeyError, PrivateKey,
-    PublicKey, UnknownKey, merge_key_set,
+    ActivateError, KeyEntry, KeyState, KeyStates, Marked, MergeError, Merged, ParseKeyError,
+    PrivateKey, PublicKey, UnknownKey, close_keys, keys_of, merge_key_set, name_keys,
 };
 pub use lists::Lists;
 pub use pages::{Pages, PagesError};

@@ -1,5 +1,6 @@
 //! `conduct key`.
 
+mod close;
 mod jwks;
 mod list;
 
@@ -49,6 +50,8 @@ enum Command {
     },
     /// Print the public key set that verifiers need
     Jwks(jwks::Args),
+    /// Close the keys of someone who leaves: merged bundles still verify, open pull requests fail
+    Close(close::Args),
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -59,6 +62,7 @@ pub fn run(args: &Args) -> Result<Status> {
         Command::Revoke { kid } => revoke(&keys::stored()?, kid),
         Command::Import { file, kid } => import(&keys::stored()?, file, kid.as_ref()),
         Command::Jwks(args) => jwks::run(args),
+        Command::Close(args) => close::run(args),
     }?;
     Ok(Status::Success)
 }
