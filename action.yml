@@ -3,7 +3,7 @@ description: Check the conduct record of a pull request, or report whether a mer
 
 inputs:
   command:
-    description: "`check` for an open pull request; `outcome` for a merged one, or for all recent merges when the event has no pull request"
+    description: "`check` for an open pull request or a merge queue; `outcome` for a merged one, or for all recent merges when the event has no pull request"
     default: check
   token:
     description: The token that posts the check and the comment
@@ -12,6 +12,9 @@ inputs:
     description: The name of the check, if not "Conduct record" or "Conduct outcome"
   fail-closed:
     description: With `check`, whether a neutral conclusion becomes a failure (`true` or `false`)
+    default: "false"
+  require-agent-commits:
+    description: With `check`, whether to fail when a commit that names a coding agent as its author or co-author is not bound (`true` or `false`)
     default: "false"
   bundle:
     description: With `check`, a bundle file to check in place of the committed one
@@ -34,7 +37,7 @@ runs:
 
     - id: cache
       if: inputs.binary == ''
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/conduct
         key: conduct-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.hash }}
@@ -54,5 +57,6 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_FAIL_CLOSED: ${{ inputs.fail-closed }}
         INPUT_JWKS: ${{ inputs.jwks }}
+        INPUT_REQUIRE_AGENT_COMMITS: ${{ inputs.require-agent-commits }}
         INPUT_WINDOW: ${{ inputs.window }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"

@@ -7,15 +7,20 @@ refuse() {
     exit 2
 }
 
+switch() {
+    case $2 in
+    true | True | TRUE) args+=("--$1") ;;
+    false | False | FALSE) ;;
+    *) refuse "$1 must be true or false" ;;
+    esac
+}
+
 args=(--github ${INPUT_CHECK_NAME:+"--check-name=$INPUT_CHECK_NAME"})
 case $INPUT_COMMAND in
 check)
     args+=(${INPUT_BUNDLE:+"--bundle=$INPUT_BUNDLE"} ${INPUT_JWKS:+"--jwks=$INPUT_JWKS"})
-    case $INPUT_FAIL_CLOSED in
-    true | True | TRUE) args+=(--fail-closed) ;;
-    false | False | FALSE) ;;
-    *) refuse "fail-closed must be true or false" ;;
-    esac
+    switch fail-closed "$INPUT_FAIL_CLOSED"
+    switch require-agent-commits "${INPUT_REQUIRE_AGENT_COMMITS:-false}"
     ;;
 outcome)
     args+=("--window=$INPUT_WINDOW")

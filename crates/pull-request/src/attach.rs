@@ -12,7 +12,7 @@ use conduct_verifier::Verifier;
 use jiff::Timestamp;
 
 use crate::share::{self, Timeline};
-use crate::{AttachError, Bindings, PullRequest, bundle_path, summary};
+use crate::{AttachError, Bindings, PullRequest, summary};
 
 /// A pull request's signed bundle, which is known to verify.
 #[derive(Debug)]
@@ -147,17 +147,25 @@ impl Attachment<'_> {
                 require_own(earlier.claimed_lineages(), ledger)?;
             }
         }
-        let (number, head) = (pull_request.number, self.signed_head);
-        let path = bundle_path(number);
+        let (path, head) = (pull_request.bundle_path(), self.signed_head);
+        let of = pull_request
+            .number()
+            .map(|it| format!(" of pull request {it}"));
+        let of = of.unwrap_or_default();
         let skip_ci = if options.skip_ci { " [skip ci]" } else { "" };
         let message = format!(
-            "Attach the conduct record of pull request {number}{skip_ci}\n\n\
+            "Attach the conduct record{of}{skip_ci}\n\n\
              Mnemom-Record-Bundle: {path}\n\
              Mnemom-Pre-Bundle-Head: {head}\n"
         );
         let (repository, bytes) = (pull_request.repository, self.bundle.as_bytes());
-        let commit =
-            repository.commit_file(&pull_request.head, &path, bytes, &message, &false.into())?;
+        let commit = repository.commit_file(
+            &pull_request.range.head,
+            path,
+            bytes,
+            &message,
+            &false.into(),
+        )?;
         Ok(Some(commit))
     }
 }

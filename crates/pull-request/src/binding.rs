@@ -7,8 +7,8 @@ use conduct_git::{Commit, Patch};
 use conduct_ledger::IndexedCommit;
 use conduct_record_model::Id;
 
-use crate::PullRequest;
-use crate::history::ids;
+use crate::range::ids;
+use crate::{PullRequest, bundle_number};
 
 /// A pull request's commits, each bound or not. It displays as a list of them.
 #[derive(Debug)]
@@ -65,8 +65,9 @@ impl PullRequest<'_> {
         let lookup = Lookup::new(&index, self.repository.identity());
         let commits = self.work.iter().zip(&patches);
         let bindings = commits.map(|(commit, patch)| {
-            let other = self.other_bundles.get(&commit.id);
-            let explain = |reason| other.map_or(reason, |&number| Unbound::OtherBundle(number));
+            let paths = self.changes(&commit.id).filter(|paths| paths.len() == 1);
+            let other = paths.and_then(|paths| bundle_number(paths.first()?));
+            let explain = |reason| other.map_or(reason, Unbound::OtherBundle);
             lookup.bind(commit, patch).map_err(explain)
         });
         Ok(Bindings {

@@ -1,13 +1,13 @@
-//! Reading the bundle and the key set out of git.
+//! Reading bundles and the key set out of git.
 
 use conduct_git::{ObjectId, Repository};
-use conduct_record_model::json::{Document, Value};
+use conduct_record_model::json::{self, Document, Value};
 use conduct_record_model::{Id, KeySet, Shaped};
-use conduct_verifier::Limits;
+use conduct_verifier::{Limits, Report, Verifier};
 
-use crate::{HistoryError, KEY_SET_PATH, PullRequest, bundle_path};
+use crate::{Flaw, HistoryError, KEY_SET_PATH, PullRequest};
 
-/// The bundle to check.
+/// A bundle that has not been verified.
 #[derive(Clone, Debug)]
 pub struct Bundle {
     pub(crate) bytes: Vec<u8>,
@@ -15,7 +15,11 @@ pub struct Bundle {
     pub(crate) name: String,
     pub(crate) is_committed: bool,
     /// Whether it was left unread for its size.
-    pub(crate) is_too_large: bool,
+    is_too_large: bool,
+}
+
+pub(crate) fn max_bytes() -> u64 {
+    Limits::default().max_bytes as u64
 }
 
 impl Bundle {
@@ -29,23 +33,33 @@ impl Bundle {
         }
     }
 
-    /// Pull request `number`'s bundle as `commit` has it.
+    /// The bundle in a file that git holds, or that it left unread.
+    pub(crate) fn committed(path: &str, file: Option<Vec<u8>>) -> Self {
+        Self {
+            is_too_large: file.is_none(),
+            bytes: file.map(as_utf8).unwrap_or_default(),
+            name: path.to_owned(),
+            is_committed: true,
+        }
+    }
+
+    /// The bundle that `commit` has at `path`.
     pub(crate) fn at(
         repository: &Repository,
         commit: &ObjectId,
-        number: u64,
+        path: &str,
     ) -> Result<Option<Self>, conduct_git::Error> {
-        let name = bundle_path(number);
-        let (bytes, is_too_large) = match read(repository, commit, &name) {
-            Err(conduct_git::Error::FileTooLarge { .. }) => (Some(Vec::new()), true),
-            bytes => (bytes?, false),
-        };
-        Ok(bytes.map(|bytes| Self {
-            bytes,
-            name,
-            is_committed: true,
-            is_too_large,
-        }))
+        match repository.read_file(commit, path, max_bytes()) {
+            Err(conduct_git::Error::FileTooLarge { .. }) => Ok(Some(Self::committed(path, None))),
+            file => Ok(file?.map(|file| Self::committed(path, Some(file)))),
+        }
+    }
+
+    pub(crate) fn verify(&self, verifier: &Verifier) -> Result<Report<'_>, Flaw> {
+        if self.is_too_large {
+            return Err(Flaw::TooLarge);
+        }
+        verifier.verify(&self.bytes).map_err(Flaw::Unreadable)
     }
 
     /// The lineage key and the signing key's id of each conduct record in it, unverified.
@@ -56,10 +70,14 @@ impl Bundle {
         })
     }
 
-    /// How many commits it claims that its pull request has, unverified.
-    pub(crate) fn claimed_commit_count(&self) -> usize {
-        let mut counts = self.claims(|it| Some(it.get("commits")?.as_array()?.count()));
-        counts.pop().unwrap_or_default()
+    /// The ids of the commits that it claims that its pull request has, unverified.
+    pub(crate) fn claimed_commits(&self) -> Vec<String> {
+        let mut lists = self.claims(|statement| {
+            let commits = statement.get("commits")?.as_array()?;
+            let ids = commits.filter_map(|commit| commit.get("sha")?.as_str());
+            Some(ids.map(String::from).collect())
+        });
+        lists.pop().unwrap_or_default()
     }
 
     fn claims<T>(&self, read: impl Fn(Value<'_>) -> Option<T>) -> Vec<T> {
@@ -73,28 +91,43 @@ impl Bundle {
 }
 
 impl PullRequest<'_> {
-    /// The bundle at the head, if there is one.
+    /// Its bundle as the head has it, if there is one.
     pub fn committed_bundle(&self) -> Result<Option<Bundle>, HistoryError> {
-        Ok(Bundle::at(self.repository, &self.head, self.number)?)
+        let (head, path) = (&self.range.head, self.bundle_path());
+        Ok(Bundle::at(self.repository, head, path)?)
+    }
+
+    /// Every bundle that it adds. A merge queue's group has one for each pull request in it.
+    pub fn added_bundles(&self) -> Result<Vec<Bundle>, HistoryError> {
+        let paths = self.range.added_bundles.iter();
+        let bundles = paths.map(|path| Bundle::at(self.repository, &self.range.head, path));
+        let bundles: Result<_, _> = bundles.filter_map(Result::transpose).collect();
+        Ok(bundles?)
     }
 
     /// The key set on the base branch, if there is one. The pull request's own counts for nothing.
     pub fn trusted_keys(&self) -> Result<Option<KeySet>, HistoryError> {
-        let file = read(self.repository, &self.base, KEY_SET_PATH)?;
-        let keys = file.map(|bytes| Limits::default().key_set(bytes));
-        keys.transpose().map_err(HistoryError::KeySet)
+        keys_at(self.repository, &self.range.base)
     }
 }
 
-/// A file as UTF-8. One that is not text is left as it is, for its parser to refuse.
-fn read(
+/// The key set that `commit` has, if there is one.
+pub(crate) fn keys_at(
     repository: &Repository,
     commit: &ObjectId,
-    path: &str,
-) -> Result<Option<Vec<u8>>, conduct_git::Error> {
-    let file = repository.read_file(commit, path, Limits::default().max_bytes as u64)?;
-    Ok(file.map(|bytes| match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => text.into_owned().into_bytes(),
-        (_, _, true) => bytes,
-    }))
+) -> Result<Option<KeySet>, HistoryError> {
+    let file = repository.read_file(commit, KEY_SET_PATH, max_bytes())?;
+    file.map(key_set).transpose().map_err(HistoryError::KeySet)
+}
+
+pub(crate) fn key_set(file: Vec<u8>) -> Result<KeySet, conduct_verifier::Error> {
+    Limits::default().key_set(as_utf8(file))
+}
+
+/// A file that is not text is left as it is, for its parser to refuse.
+fn as_utf8(bytes: Vec<u8>) -> Vec<u8> {
+    match json::decode(&bytes) {
+        Ok(text) if text.as_bytes() != bytes => text.into_owned().into_bytes(),
+        _ => bytes,
+    }
 }

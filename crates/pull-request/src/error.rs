@@ -26,6 +26,17 @@ pub enum HistoryError {
         /// As it was given.
         revision: String,
     },
+    /// The base branch is not in the clone, and another ref has its name.
+    #[error(
+        "the base {revision} is no branch in this clone, and {stand_in} is not taken for it; \
+         fetch it with `git fetch` or with `fetch-depth: 0` in actions/checkout"
+    )]
+    StandIn {
+        /// As it was given.
+        revision: String,
+        /// The full name of that ref.
+        stand_in: String,
+    },
     /// The merge is not on the branch that was to be searched.
     #[error("{branch} does not contain {merge}; name the branch that it went into with --base")]
     NotMerged {
@@ -45,7 +56,10 @@ pub enum HistoryError {
 impl HistoryError {
     /// Whether a commit is not where it was looked for, in a clone that is otherwise in order.
     pub fn is_absence(&self) -> bool {
-        matches!(self, Self::Missing { .. } | Self::NotMerged { .. })
+        matches!(
+            self,
+            Self::Missing { .. } | Self::StandIn { .. } | Self::NotMerged { .. }
+        )
     }
 }
 

@@ -1,75 +1,155 @@
-//! A pull request's commits, from local git.
+//! A pull request, from local git: which bundle is its own, and which commits are its work.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::iter;
 
 use conduct_git::{Commit, ObjectId, Repository};
 
-use crate::location::bundle_number;
-use crate::{HistoryError, bundle_path};
+use crate::location::{bundle_number, bundle_path, is_named_after, unnumbered_path};
+use crate::range::Range;
+use crate::{HistoryError, branch};
 
 /// A pull request, with its work told apart from the commits that only carry its bundle.
 #[derive(Debug)]
 pub struct PullRequest<'a> {
     pub(crate) repository: &'a Repository,
-    pub(crate) number: u64,
-    pub(crate) base: ObjectId,
-    pub(crate) head: ObjectId,
-    /// The head, then the parent of each bundle commit on top. All hold the same work.
-    pub(crate) tips: Vec<ObjectId>,
+    pub(crate) range: Range,
+    number: Option<u64>,
+    path: String,
     /// Every commit but the bundle commits, parents first.
     pub(crate) work: Vec<Commit>,
-    /// Those of them that change the bundle along with something else.
-    pub(crate) mixed: Vec<ObjectId>,
-    /// Those that change only another pull request's bundle, and its number.
-    pub(crate) other_bundles: HashMap<ObjectId, u64>,
 }
 
 impl<'a> PullRequest<'a> {
-    /// Pull request `number`, made of the commits that `head` has and `base` lacks.
+    /// The pull request made of the commits that `head` has and `base` lacks.
+    ///
+    /// Its bundle is the last that it adds, other than one under another pull request's number.
     pub fn load(
         repository: &'a Repository,
-        number: u64,
+        number: impl Into<Option<u64>>,
         base: &str,
         head: &str,
     ) -> Result<Self, HistoryError> {
-        require_whole_history(repository)?;
-        let base = resolve(repository, "base", base)?;
-        let head = resolve(repository, "head", head)?;
-        let commits = repository.range(&base, &head)?;
-        let changes = repository.changed_paths(&ids(&commits))?;
+        let (range, number) = (Range::load(repository, base, head)?, number.into());
+        let is_own = |path: &&String| {
+            let named = bundle_number(path);
+            named.is_none() || number.is_none() || named == number
+        };
+        let added = range.added_bundles.iter().find(is_own).cloned();
+        let path = added.or(number.map(bundle_path));
+        let path = path.unwrap_or_else(|| unnumbered_path("", &range.head));
+        Ok(Self::with_path(repository, range, number, path))
+    }
 
-        let path = bundle_path(number);
-        let (mut work, mut mixed) = (Vec::new(), Vec::new());
-        let (mut bundle_commit_parents, mut other_bundles) = (HashMap::new(), HashMap::new());
-        for (commit, paths) in commits.into_iter().zip(changes) {
-            let paths = paths.unwrap_or_default();
-            match (paths.contains(&path), paths.len(), &commit.parents[..]) {
-                (true, 1, [parent]) => {
-                    bundle_commit_parents.insert(commit.id.clone(), parent.clone());
-                    continue;
-                }
-                (true, 2.., _) | (true, _, [_, _, ..]) => mixed.push(commit.id.clone()),
-                (false, 1, _) => {
-                    let other = paths.first().and_then(|path| bundle_number(path));
-                    other_bundles.extend(other.map(|other| (commit.id.clone(), other)));
-                }
-                _ => {}
-            }
-            work.push(commit);
-        }
-        let tips = iter::successors(Some(&head), |tip| bundle_commit_parents.get(*tip));
-        Ok(Self {
+    /// The pull request whose head is checked out, with the place where its bundle is to go.
+    ///
+    /// Without a number, that is the bundle which it already adds, or else a new one.
+    pub fn for_attaching(
+        repository: &'a Repository,
+        number: Option<u64>,
+        base: &str,
+    ) -> Result<Self, HistoryError> {
+        let range = Range::load(repository, base, "HEAD")?;
+        let path = match number {
+            Some(number) => bundle_path(number),
+            None => path_of_branch(repository, &range)?,
+        };
+        Ok(Self::with_path(repository, range, number, path))
+    }
+
+    fn with_path(
+        repository: &'a Repository,
+        range: Range,
+        number: Option<u64>,
+        path: String,
+    ) -> Self {
+        let mut this = Self {
             repository,
+            range,
             number,
-            base,
-            tips: tips.cloned().collect(),
-            head,
-            work,
-            mixed,
-            other_bundles,
+            path,
+            work: Vec::new(),
+        };
+        let commits = this.range.commits.iter();
+        let work = commits.filter(|commit| !this.is_bundle_commit(commit));
+        this.work = work.cloned().collect();
+        this
+    }
+
+    /// Its number, if that was given or its bundle is named by one.
+    pub fn number(&self) -> Option<u64> {
+        self.number.or_else(|| bundle_number(&self.path))
+    }
+
+    /// Where its bundle is, or is to go.
+    pub fn bundle_path(&self) -> &str {
+        &self.path
+    }
+
+    /// The files that one of its commits changes, if that can be told. A merge changes those in
+    /// which it differs from a clean merge of its parents.
+    pub(crate) fn changes(&self, commit: &ObjectId) -> Option<&BTreeSet<String>> {
+        self.range.changes.get(commit)?.as_ref()
+    }
+
+    pub(crate) fn changes_bundle(&self, commit: &ObjectId) -> bool {
+        let paths = self.changes(commit);
+        paths.is_some_and(|paths| paths.contains(&self.path))
+    }
+
+    /// Whether a commit is known to change nothing, or nothing but the bundle.
+    fn adds_no_work(&self, commit: &ObjectId) -> bool {
+        let paths = self.changes(commit);
+        paths.is_some_and(|paths| paths.iter().all(|path| *path == self.path))
+    }
+
+    fn is_bundle_commit(&self, commit: &Commit) -> bool {
+        commit.parents.len() == 1
+            && self.changes_bundle(&commit.id)
+            && self.adds_no_work(&commit.id)
+    }
+
+    /// The head, then each commit below it that holds the same work. In between are only bundle
+    /// commits and clean merges of the base.
+    pub(crate) fn tips(&self) -> impl Iterator<Item = &ObjectId> {
+        let commits = self.range.commits.iter();
+        let commits: HashMap<_, _> = commits.map(|commit| (&commit.id, commit)).collect();
+        iter::successors(Some(&self.range.head), move |tip| {
+            let commit = *commits.get(tip)?;
+            let is_own = |parent| commits.contains_key(parent);
+            match &commit.parents[..] {
+                [parent] if self.is_bundle_commit(commit) => Some(parent),
+                [a, b] if is_own(a) != is_own(b) && self.changes(tip)?.is_empty() => {
+                    Some(if is_own(a) { a } else { b })
+                }
+                _ => None,
+            }
         })
     }
+
+    /// How one of its commits counts.
+    pub(crate) fn standing(&self, commit: &Commit, is_bound: bool) -> Standing {
+        if is_bound {
+            Standing::Bound
+        } else if commit.is_merge() && self.adds_no_work(&commit.id) {
+            Standing::Merge
+        } else {
+            Standing::Unbound
+        }
+    }
+}
+
+/// In a stack, the commits of the branch below are here too, and its bundle is not this one's.
+fn path_of_branch(repository: &Repository, range: &Range) -> Result<String, conduct_git::Error> {
+    let own = repository.branch_names()?;
+    if let Some(path) = range.added_bundles.first() {
+        let is_among = |names: &[String]| names.iter().any(|name| is_named_after(path, name));
+        if own.is_empty() || is_among(&own) || !is_among(&branch::all_names(repository)?) {
+            return Ok(path.clone());
+        }
+    }
+    let branch = own.first().map_or("", String::as_str);
+    Ok(unnumbered_path(branch, &range.head))
 }
 
 /// How a commit of work counts in a summary.
@@ -77,43 +157,6 @@ impl<'a> PullRequest<'a> {
 pub(crate) enum Standing {
     Bound,
     Unbound,
+    /// A merge with no changes of its own.
     Merge,
-}
-
-impl Standing {
-    pub(crate) fn of(commit: &Commit, is_bound: bool) -> Self {
-        match (is_bound, commit.is_merge()) {
-            (true, _) => Self::Bound,
-            (false, false) => Self::Unbound,
-            (false, true) => Self::Merge,
-        }
-    }
-}
-
-pub(crate) fn ids<'a>(commits: impl IntoIterator<Item = &'a Commit>) -> Vec<ObjectId> {
-    commits
-        .into_iter()
-        .map(|commit| commit.id.clone())
-        .collect()
-}
-
-/// In a shallow clone, git cannot tell which commits one branch has and another lacks.
-pub(crate) fn require_whole_history(repository: &Repository) -> Result<(), HistoryError> {
-    if repository.is_shallow() {
-        return Err(HistoryError::Shallow);
-    }
-    Ok(())
-}
-
-pub(crate) fn resolve(
-    repository: &Repository,
-    role: &'static str,
-    revision: &str,
-) -> Result<ObjectId, HistoryError> {
-    repository
-        .resolve(revision)?
-        .ok_or_else(|| HistoryError::Missing {
-            role,
-            revision: revision.to_owned(),
-        })
 }

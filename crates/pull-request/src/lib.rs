@@ -2,21 +2,28 @@
 
 mod attach;
 mod binding;
+mod branch;
+pub mod carry;
 mod check;
 mod committed;
 mod error;
 pub mod github;
+pub mod gitlab;
 mod history;
 mod location;
+pub mod merged;
 pub mod outcome;
+mod range;
+mod record;
 mod share;
 mod summary;
 
 pub use attach::{Attachment, CommitOptions};
 pub use binding::Bindings;
+pub use branch::default_branch;
 pub use check::{Check, Conclusion};
 pub use committed::Bundle;
 pub use error::{AttachError, HistoryError};
 pub use history::PullRequest;
-use location::KEY_SET_PATH;
-pub use location::bundle_path;
+pub use location::{KEY_SET_PATH, RECORDS_DIR, bundle_number, bundle_path, is_bundle_path};
+pub use record::Flaw;

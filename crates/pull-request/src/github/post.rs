@@ -60,9 +60,13 @@ struct Comment {
 }
 
 impl Client {
-    /// Posts the record check, and writes or updates the comment on pull request `number`.
-    pub fn post_record(&self, post: &Post, number: u64) -> Result<Forbidden, Error> {
-        self.post(post, Some(number), Part::Record(&post.comment))
+    /// Posts the record check, and writes or updates the comment on pull request `number`, if any.
+    pub fn post_record(
+        &self,
+        post: &Post,
+        number: impl Into<Option<u64>>,
+    ) -> Result<Forbidden, Error> {
+        self.post(post, number.into(), Part::Record(&post.comment))
     }
 
     /// Posts the outcome check, and adds it to the comment if pull request `number` has one.

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::{Client, Error};
+use crate::branch;
 use crate::outcome::Authorship;
 
 /// A pull request as GitHub describes it.
@@ -42,28 +43,41 @@ struct Repo {
     full_name: String,
 }
 
-impl Branch {
-    /// Where a clone keeps what it last fetched of this branch.
-    pub(crate) fn tracking_ref(&self) -> String {
-        format!("refs/remotes/origin/{}", self.name)
+/// The commits that a merge queue means to put on the base branch.
+#[derive(Clone, Debug, Deserialize)]
+pub struct MergeGroup {
+    /// The commit that they follow.
+    pub base_sha: String,
+    /// The last of them.
+    pub head_sha: String,
+}
+
+#[derive(Deserialize)]
+struct Event {
+    pull_request: Option<Pull>,
+    merge_group: Option<MergeGroup>,
+}
+
+impl Event {
+    fn parse(event: &str) -> Result<Self, Error> {
+        serde_json::from_str(event).map_err(|error| Error::BadEvent { line: error.line() })
+    }
+}
+
+impl MergeGroup {
+    /// The group of a workflow's event, if the event has one.
+    pub fn from_event(event: &str) -> Result<Option<Self>, Error> {
+        Ok(Event::parse(event)?.merge_group)
     }
 }
 
 impl Pull {
     /// The pull request of a workflow's event, if the event has one.
     pub fn from_event(event: &str) -> Result<Option<Self>, Error> {
-        #[derive(Deserialize)]
-        struct Event {
-            pull_request: Option<Pull>,
-        }
-        let event = serde_json::from_str::<Event>(event);
-        let event = event.map_err(|error| Error::BadEvent { line: error.line() })?;
-        Ok(event.pull_request)
+        Ok(Event::parse(event)?.pull_request)
     }
 
     /// The base branch as this clone last fetched it, if that is newer than [`Branch::sha`].
-    ///
-    /// An event can be old, as when a job is run again, and would then bring back a revoked key.
     pub fn newer_base(
         &self,
         repository: &Repository,
@@ -74,17 +88,7 @@ impl Pull {
         if !self.base.repo.as_ref().is_some_and(is_origin) {
             return Ok(None);
         }
-        let (Some(fetched), Some(named), Some(head)) = (
-            repository.resolve(&self.base.tracking_ref())?,
-            repository.resolve(&self.base.sha)?,
-            repository.resolve(&self.head.sha)?,
-        ) else {
-            return Ok(None);
-        };
-        let is_newer = !repository.range(&named, &fetched)?.is_empty();
-        // Against a base that it was merged into, a pull request has no commits.
-        let is_unmerged = !repository.range(&fetched, &head)?.is_empty();
-        Ok((is_newer && is_unmerged).then_some(fetched))
+        branch::newer(repository, &self.base.name, &self.base.sha, &self.head.sha)
     }
 
     /// Whether this commit of the base branch is its merge.

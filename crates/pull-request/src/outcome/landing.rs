@@ -7,8 +7,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use conduct_git::{Commit, ObjectId, Repository};
 
-use crate::history::ids;
-use crate::location::bundle_number;
+use crate::location::{bundle_number, is_bundle_path};
+use crate::merged::number_in;
+use crate::range::ids;
 use crate::{Bundle, HistoryError};
 
 /// The most commits that GitHub merges by rebase.
@@ -52,13 +53,14 @@ impl Change {
         Ok(commits.into_iter().zip(paths).map(change).collect())
     }
 
-    /// The pull request whose bundle this commit changes, alone or not.
-    fn bundle_number(&self) -> Option<u64> {
-        self.paths.iter().find_map(|path| bundle_number(path))
+    /// The bundle that this commit changes, alone or not.
+    fn bundle(&self) -> Option<&str> {
+        let mut paths = self.paths.iter().map(String::as_str);
+        paths.find(|path| is_bundle_path(path))
     }
 
     pub(super) fn is_bundle_commit(&self) -> bool {
-        self.paths.len() == 1 && self.bundle_number().is_some()
+        self.paths.len() == 1 && self.bundle().is_some()
     }
 }
 
@@ -88,11 +90,11 @@ impl Landing {
             length: 1,
             side: Change::load(repository, side)?,
         };
-        if let Some(number) = landing.line[0].bundle_number()
+        if let Some(path) = landing.line[0].bundle()
             && landing.line[0].is_bundle_commit()
-            && let Some(bundle) = Bundle::at(repository, last, number)?
+            && let Some(bundle) = Bundle::at(repository, last, path)?
         {
-            landing.extend_by_count(number, bundle.claimed_commit_count());
+            landing.extend_by_count(&bundle.name, bundle.claimed_commits().len());
         }
         Ok(landing)
     }
@@ -101,15 +103,29 @@ impl Landing {
         &self.line[0].commit
     }
 
-    pub(super) fn bundle_number(&self) -> Option<u64> {
-        let last = self.side.last().unwrap_or(&self.line[0]);
-        last.bundle_number()
+    /// The path of the pull request's bundle. Later pushes and merges of the base may follow it.
+    pub(super) fn bundle(&self) -> Option<&str> {
+        let mut changes = self.side.iter().rev().chain(&self.line[..1]);
+        changes.find_map(Change::bundle)
+    }
+
+    pub(super) fn number(&self) -> Option<u64> {
+        let (in_message, in_path) = (
+            number_in(self.last()),
+            self.bundle().and_then(bundle_number),
+        );
+        // In a stack, the last bundle that a merge brings in may be that of the pull request below.
+        if self.last().is_merge() {
+            in_message.or(in_path)
+        } else {
+            in_path.or(in_message)
+        }
     }
 
     /// Takes in `count` commits of work, with the bundle commits among them.
-    fn extend_by_count(&mut self, number: u64, mut count: usize) {
+    fn extend_by_count(&mut self, path: &str, mut count: usize) {
         let is_own = |change: &&Change| {
-            if count == 0 || change.bundle_number().is_some_and(|other| other != number) {
+            if count == 0 || change.bundle().is_some_and(|other| other != path) {
                 return false;
             }
             count -= usize::from(!change.is_bundle_commit());

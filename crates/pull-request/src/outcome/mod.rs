@@ -11,9 +11,9 @@ use jiff::{SignedDuration, Timestamp};
 
 pub(crate) use self::landing::Authorship;
 use self::landing::Landing;
-use crate::HistoryError;
 use crate::github::{self, Client, Pull};
-use crate::history::{require_whole_history, resolve};
+use crate::range::{require_whole_history, resolve};
+use crate::{HistoryError, branch};
 
 /// A merged pull request.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl<'a> Merge<'a> {
         Ok(Self {
             repository,
             merged_at: merged_at.unwrap_or_default(),
-            number: landing.bundle_number(),
+            number: landing.number(),
             base: None,
             landing,
         })
@@ -54,7 +54,7 @@ impl<'a> Merge<'a> {
         github: Option<&Client>,
     ) -> Result<(), github::Error> {
         self.number = Some(pull.number);
-        self.base = Some(pull.base.tracking_ref());
+        self.base = Some(branch::tracking_ref(&pull.base.name));
         self.merged_at = pull.merged_at.unwrap_or(self.merged_at);
         if let Some(github) = github.filter(|_| !self.landing.last().is_merge()) {
             self.landing.extend_over(&github.authorships(pull.number)?);
@@ -72,10 +72,10 @@ impl<'a> Merge<'a> {
     ) -> Result<Outcome, HistoryError> {
         let branch = match (branch, &self.base) {
             (Some(branch), _) => branch,
-            (None, Some(base)) if self.repository.resolve(base)?.is_some() => base,
+            (None, Some(base)) if branch::tip(self.repository, base)?.is_some() => base,
             (None, _) => "HEAD",
         };
-        let tip = resolve(self.repository, "base", branch)?;
+        let tip = branch::base(self.repository, branch)?;
         let later = self.repository.range(self.commit(), &tip)?;
         let has_merge = tip == *self.commit()
             || (later.iter()).any(|commit| commit.parents.contains(self.commit()));
@@ -111,7 +111,7 @@ pub struct Outcome {
     pub merge: ObjectId,
     /// What was searched as the base branch.
     pub branch: String,
-    /// The pull request, if its bundle or GitHub named it.
+    /// The pull request, if its bundle, its merge's message or GitHub named it.
     pub number: Option<u64>,
     /// For how long after the merge a revert counts.
     pub window: SignedDuration,

@@ -8,8 +8,7 @@ use conduct_git::{Commit, Error, ObjectId, Patch, PatchId, Repository};
 
 use super::Revert;
 use super::landing::{Change, Landing};
-use crate::bundle_path;
-use crate::history::ids;
+use crate::range::ids;
 
 /// Something that a later commit could undo.
 struct Target<'a> {
@@ -51,14 +50,15 @@ pub(super) fn find(
     for Change { commit, paths } in &later {
         let patch = patches.get(&commit.id).and_then(Patch::id);
         let mut covered = Vec::from_iter(patch.and_then(|id| by_patch.get(id)).cloned());
+        let has_bundle = landing.bundle().is_some_and(|path| paths.contains(path));
         for line in commit.message.lines() {
             if let Some(id) = reverted_commit(line) {
                 let named = singles.iter().find(|it| it.after.as_str().starts_with(id));
                 covered.extend(named.map(|target| target.covers.clone()));
             } else if let Some((name, reverted)) = reverted_pull_request(line)
-                && number == Some(reverted)
+                && number.map_or(has_bundle, |number| number == reverted)
                 // Other repositories have pull requests of that number too.
-                && (name.eq_ignore_ascii_case(&origin) || paths.contains(&bundle_path(reverted)))
+                && (name.eq_ignore_ascii_case(&origin) || has_bundle)
             {
                 covered.push(0..work.len());
             }

@@ -10,14 +10,13 @@ use conduct_verifier::Verified;
 
 use super::{Tally, commit_line};
 use crate::Bindings;
-use crate::history::Standing;
 
 impl Display for Bindings<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let commits = self.pull_request.work.iter().zip(&self.ties);
         let mut standings = Vec::new();
         for (commit, binding) in commits {
-            let standing = Standing::of(commit, binding.is_ok());
+            let standing = self.pull_request.standing(commit, binding.is_ok());
             standings.push(standing);
             write!(f, "{}{:23}", commit_line(commit, standing, Style::Text), "")?;
             match binding {

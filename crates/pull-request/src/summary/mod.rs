@@ -1,6 +1,7 @@
 //! Results in words: for a terminal, for GitHub, and as JSON.
 
 mod attach;
+mod cautions;
 mod check;
 mod posts;
 
@@ -67,4 +68,16 @@ fn commit_line(commit: &Commit, standing: Standing, style: Style) -> impl Displa
         Style::Text => writeln!(f, "{id}  {:<7}  {subject}", standing.word()),
         Style::Markdown => writeln!(f, "- {id} {subject}"),
     })
+}
+
+/// The first few of some paths or ids, and how many more there are.
+fn some_of(items: &[impl Display], style: Style) -> String {
+    const MOST: usize = 3;
+    let shown = items.iter().take(MOST);
+    let shown = shown.map(|item| style.value(&item.to_string()).to_string());
+    let shown = shown.collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(MOST) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
 }

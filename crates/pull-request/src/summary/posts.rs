@@ -9,24 +9,25 @@ use crate::check::Finding;
 use crate::github::{MAX_SUMMARY_BYTES, Post};
 use crate::history::Standing;
 use crate::outcome::Outcome;
-use crate::{Check, Conclusion, bundle_path};
+use crate::{Check, Conclusion};
 
 const MOST_COMMITS_LISTED: usize = 100;
 const CUT_SHORT: &str = "\nThe rest does not fit in a check summary. The job's log has it all.\n";
 /// Room for the lines above the details, whose every outside value is capped.
-const HEAD_BYTES: usize = 2048;
+const HEAD_BYTES: usize = 4096;
 
 impl Check<'_> {
     /// The record check, under this name.
     pub fn post(&self, name: &str) -> Post {
-        let rider = self.rider();
-        let fits = |rider: &&String| HEAD_BYTES + rider.len() <= MAX_SUMMARY_BYTES;
+        let (rider, warnings) = (self.rider(), self.warnings(Style::Markdown));
+        let fits = |rider: &&String| HEAD_BYTES + warnings.len() + rider.len() <= MAX_SUMMARY_BYTES;
         let carried = rider.as_ref().filter(fits);
         let place = match (self.bundle, &rider, carried) {
             (None, ..) => String::new(),
+            _ if self.is_queued => String::new(),
             (Some(bundle), ..) if bundle.is_committed => {
-                let path = bundle_path(self.pull_request.number);
-                format!("The bundle is committed at `{path}`.")
+                let path = Style::Markdown.value(&bundle.name);
+                format!("The bundle is committed at {path}.")
             }
             (_, _, Some(_)) => "The bundle is not committed; it is in the check's summary.".into(),
             (_, Some(_), None) => {
@@ -36,14 +37,14 @@ impl Check<'_> {
         };
         let title = self.title();
         let explanation = self.explanation(Style::Markdown);
-        let comment = format!("**Conduct record** · {title}\n\n{explanation} {place}\n");
+        let comment = format!("**Conduct record** · {title}\n\n{explanation} {place}\n{warnings}");
 
         let rider = carried.map_or("", String::as_str);
         let details = self.details(Style::Markdown);
         let body = format!("{comment}\n{details}{}", self.commit_lists());
         Post {
             name: name.to_owned(),
-            commit: self.pull_request.head.clone(),
+            commit: self.pull_request.range.head.clone(),
             conclusion: self.conclusion(),
             summary: cut(body, MAX_SUMMARY_BYTES - rider.len()) + rider,
             title,
@@ -67,6 +68,9 @@ impl Check<'_> {
 
     fn commit_lists(&self) -> String {
         let mut lists = String::new();
+        if self.is_queued {
+            return lists;
+        }
         for (wanted, heading) in [
             (Standing::Unbound, "Unbound commits"),
             (Standing::Merge, "Merge commits"),

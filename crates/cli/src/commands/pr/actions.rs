@@ -6,23 +6,32 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use conduct_pull_request::github::{Client, Forbidden, Post, Pull};
+use conduct_pull_request::github::{Client, Forbidden, MergeGroup, Post, Pull};
 
 use crate::{input, output};
 
 const PUBLIC_API: &str = "https://api.github.com";
 
-fn variable(name: &str) -> Option<String> {
+/// A variable of the job, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 /// The pull request that the workflow runs for, if there is one.
 pub fn event() -> Result<Option<Pull>> {
-    let Some(path) = variable("GITHUB_EVENT_PATH") else {
-        return Ok(None);
-    };
-    let event = input::read_text(Path::new(&path), input::MAX_BYTES)?;
-    Ok(Pull::from_event(&event)?)
+    Ok(Pull::from_event(&event_text()?)?)
+}
+
+/// The merge queue's group that the workflow runs for, if there is one.
+pub fn merge_group() -> Result<Option<MergeGroup>> {
+    Ok(MergeGroup::from_event(&event_text()?)?)
+}
+
+fn event_text() -> Result<String> {
+    match variable("GITHUB_EVENT_PATH") {
+        Some(path) => input::read_text(Path::new(&path), input::MAX_BYTES),
+        None => Ok("{}".into()),
+    }
 }
 
 /// A client, if there is a token.

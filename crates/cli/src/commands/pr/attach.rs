@@ -34,7 +34,7 @@ pub struct Args {
 
 pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
     let reading = super::spinner("reading commits");
-    let pull_request = PullRequest::load(repository, args.number, &args.base, "HEAD")?;
+    let pull_request = PullRequest::for_attaching(repository, Some(args.number), &args.base)?;
     let ledger = ledger::open_existing()?;
     let index = ledger.as_ref().map(Ledger::commits).transpose()?;
     let bindings = pull_request.bind(index.unwrap_or_default())?;
