@@ -5,7 +5,7 @@ use conduct_substrate::{Fingerprint, Model};
 use jiff::Timestamp;
 
 use crate::checkout::Observation;
-use crate::{Agent, CheckpointId, Commit, Conversation, EventId, Usage};
+use crate::{Agent, Behind, CheckpointId, Commit, Conversation, EditTrace, EventId, Usage};
 
 /// One thing that happened in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +41,10 @@ pub enum EventKind {
     /// The agent made a commit. It is known by its conversation, repository and id, whatever the
     /// event's own id is.
     Commit(Commit),
+    /// Git and its log show that it is behind a commit.
+    Behind(Box<Behind>),
+    /// It edited a file, and no commit held the edit yet.
+    EditTrace(Box<EditTrace>),
     /// A folder that it worked in was looked at.
     Checkout(Box<Observation>),
     /// Billing moved on. The latest one holds.

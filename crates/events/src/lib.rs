@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod amount;
+mod behind;
 pub mod checkout;
 mod commit;
 mod event;
@@ -13,6 +14,7 @@ mod schema;
 pub mod usage;
 
 pub use amount::Amount;
+pub use behind::{Behind, CommitMarks, EditTrace, Role, Transition};
 pub use commit::Commit;
 pub use event::{Billing, Binding, Call, Event, EventKind, Naming, Tokens};
 pub use evidence::Evidence;

@@ -137,7 +137,9 @@ impl Batch<'_> {
                 self.add_note(named, event, Note::Verdict(on_goal))?
             }
             &EventKind::Billing(billing) => self.add_note(named, event, Note::Billing(billing))?,
-            EventKind::Checkout(_) => Effect::Repeated,
+            EventKind::Checkout(_) | EventKind::Behind(_) | EventKind::EditTrace(_) => {
+                Effect::Repeated
+            }
             EventKind::PersonMessage => self.add_note(named, event, Note::PersonMessage)?,
             EventKind::Compaction => self.add_note(named, event, Note::Compaction)?,
         };
