@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::{SeqAccess, Visitor};
+use serde::de::{Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 /// `json` as a `T`, if it is an object that fits. Serde's message is dropped: it quotes content.
@@ -60,6 +60,11 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for TextOrVisitor<T> {
 
 /// The text in `json`, which is a string or an array of blocks with a `text` each.
 pub(crate) fn text(json: &str) -> String {
+    texts(json).join("\n")
+}
+
+/// The same, block by block.
+pub(crate) fn texts(json: &str) -> Vec<String> {
     #[derive(Deserialize)]
     struct Block {
         text: Option<TextOr<()>>,
@@ -70,11 +75,29 @@ pub(crate) fn text(json: &str) -> String {
         TextOr::List(_) => None,
     };
     match serde_json::from_str(json).unwrap_or_default() {
-        TextOr::Text(text) => text,
-        TextOr::List(blocks) => {
-            let texts: Vec<_> = blocks.into_iter().filter_map(text_of).collect();
-            texts.join("\n")
+        TextOr::Text(text) => vec![text],
+        TextOr::List(blocks) => blocks.into_iter().filter_map(text_of).collect(),
+    }
+}
+
+/// A string of content, in which half a surrogate pair is no error.
+#[derive(Debug, Default)]
+pub(crate) struct Text(pub String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match TextOr::<()>::deserialize(deserializer)? {
+            TextOr::Text(text) => Ok(Self(text)),
+            TextOr::List(_) => Err(D::Error::custom("expected a string")),
         }
+    }
+}
+
+impl std::ops::Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
     }
 }
 

@@ -1,21 +1,23 @@
 #![doc = include_str!("../README.md")]
 
-mod bookmark;
 mod claude;
 mod codex;
-mod commit;
 mod error;
-mod find;
+mod format;
+mod gemini;
 mod json;
+mod jsonl;
 mod lines;
-mod log;
-mod read;
+mod open;
+mod opencode;
 mod reading;
 mod stack;
+mod totals;
+mod work;
 
-pub use commit::{CommitClaim, complete_commits};
-pub use error::Error;
-pub use find::{conversation_of, logs_of};
-pub use log::Log;
-pub use read::read;
-pub use reading::{Damage, Reading, Skipped};
+pub use error::{Damage, Error};
+pub use format::{Format, Home, Log, Origin, Variables, Wanted};
+pub use open::{FORMATS, origins, read, read_file};
+pub use reading::{Position, Reading, Skipped, Stay};
+pub use totals::{Spent, Totals};
+pub use work::{Work, WorkKind};

@@ -1,28 +1,30 @@
 //! What a log's calls ran on. The SDK is the agent's own package.
 
-use conduct_events::{Call, Tokens};
+use conduct_events::{Agent, Call, Tokens};
 use conduct_substrate::{Fingerprint, Model, Sdk};
 
-use crate::reading::Damaged;
+use crate::error::Damaged;
 
 /// Stands for a model that the log does not name. It has no price, so it is never counted as free.
 const UNKNOWN_MODEL: &str = "unknown";
 
 pub(crate) struct Stack {
+    agent: Option<Agent>,
     package: &'static str,
-    /// The latest model and version, and their fingerprint, which calls share.
-    latest: Option<(String, String, Fingerprint)>,
+    /// The latest provider, model and version, and their fingerprint, which calls share.
+    latest: Option<([String; 3], Fingerprint)>,
 }
 
 impl Stack {
-    pub fn new(package: &'static str) -> Self {
+    pub fn new(agent: &str, package: &'static str) -> Self {
         Self {
+            agent: agent.parse().ok(),
             package,
             latest: None,
         }
     }
 
-    /// A call whose tokens are not known yet. `provider` is the same throughout a log.
+    /// A call whose tokens are not known yet.
     pub fn call(
         &mut self,
         provider: &str,
@@ -31,14 +33,18 @@ impl Stack {
     ) -> Result<Call, Damaged> {
         let (model, version) = (model.unwrap_or(UNKNOWN_MODEL), version.unwrap_or_default());
         let substrate = match &self.latest {
-            Some((m, v, substrate)) if m == model && v == version => substrate.clone(),
+            Some((key, substrate)) if *key == [provider, model, version] => substrate.clone(),
             _ => {
                 let substrate = self.fingerprint(provider, model, version).ok_or(Damaged)?;
-                self.latest = Some((model.to_owned(), version.to_owned(), substrate.clone()));
+                self.latest = Some((
+                    [provider, model, version].map(String::from),
+                    substrate.clone(),
+                ));
                 substrate
             }
         };
         Ok(Call {
+            agent: self.agent.clone(),
             reports_messages: true,
             ..Call::new(substrate, Tokens::Unknown)
         })

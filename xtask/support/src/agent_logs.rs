@@ -239,7 +239,11 @@ impl ClaudeLog {
                 40..70 => ("Read", "file_path", 40),
                 _ => ("Edit", "new_string", 900),
             };
-            let input = format!(r#"{{"{member}":"{}"}}"#, self.page.content(size));
+            let edited = match tool {
+                "Edit" => format!(r#","file_path":"{CONTENT}.rs","old_string":"{CONTENT}""#),
+                _ => String::new(),
+            };
+            let input = format!(r#"{{"{member}":"{}"{edited}}}"#, self.page.content(size));
             let id = self.tool_use(tool, &input);
             let output = format!(r#""{}""#, self.page.content(1850));
             let failed = self.page.random.u8(..20) == 0;

@@ -1,7 +1,6 @@
 //! The members of a Claude Code log line that are read, and what its text can mean.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::json::{self, Str, TextOr};
@@ -16,9 +15,9 @@ const NOT_FROM_A_PERSON: [&str; 6] = [
     "[Request interrupted",
 ];
 
-/// How a failed result opens, and what it then says, when the tool was refused. Newer logs have
-/// `toolDenialKind` instead.
-const REFUSALS: [(&str, &str); 9] = [
+/// How a failed result opens, and what it then says, when the tool was refused. Newer logs say
+/// so in a member.
+const REFUSALS: [(&str, &str); 11] = [
     ("The user doesn't want to ", ""),
     ("Claude requested permissions to ", ""),
     ("Output redirection to ", " was blocked"),
@@ -28,6 +27,8 @@ const REFUSALS: [(&str, &str); 9] = [
     ("Permission for this tool use was denied", ""),
     ("Permission for this action has been denied", ""),
     ("PreToolUse:", " hook "),
+    ("<tool_use_error>File is in a directory that is denied", ""),
+    ("<tool_use_error>Permission to ", " has been denied"),
 ];
 
 /// What a line of any type has.
@@ -38,6 +39,7 @@ pub(super) struct Head<'a> {
     pub kind: Str<'a>,
     pub session_id: Option<Str<'a>>,
     pub cwd: Option<Str<'a>>,
+    pub git_branch: Option<Str<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -52,14 +54,35 @@ pub(super) struct Entry<'a> {
     pub timestamp: Option<Str<'a>>,
     pub version: Option<Str<'a>>,
     pub cwd: Option<Str<'a>>,
-    pub forked_from: Option<IgnoredAny>,
-    pub tool_denial_kind: Option<IgnoredAny>,
+    forked_from: Option<ForkedFrom<'a>>,
+    /// The conversation that made the call, where that is another.
+    request_session_id: Option<Str<'a>>,
+    tool_denial_kind: Option<Str<'a>>,
+    #[serde(borrow)]
+    permission_decision: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_use_result: Option<&'a RawValue>,
+    /// In a `progress` line, what a side agent did.
+    #[serde(borrow)]
+    pub data: Option<&'a RawValue>,
+    /// These three are in a `call-started` line.
+    pub tool_use_id: Option<Str<'a>>,
+    pub name: Option<Str<'a>>,
+    #[serde(borrow)]
+    pub input: Option<&'a RawValue>,
     is_meta: Option<bool>,
-    is_sidechain: Option<bool>,
+    pub is_sidechain: Option<bool>,
     is_compact_summary: Option<bool>,
     #[serde(default)]
     pub message: Message<'a>,
     pub attachment: Option<Attachment<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ForkedFrom<'a> {
+    #[serde(borrow)]
+    session_id: Option<Str<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,7 +108,7 @@ pub(super) struct Block<'a> {
     #[serde(borrow)]
     pub input: Option<&'a RawValue>,
     #[serde(borrow)]
-    content: Option<&'a RawValue>,
+    pub content: Option<&'a RawValue>,
     #[serde(borrow)]
     text: Option<&'a RawValue>,
 }
@@ -101,14 +124,44 @@ pub(super) struct Attachment<'a> {
     pub tool_use_id: Option<Str<'a>>,
 }
 
-/// The input of the shell tool.
-#[derive(Deserialize)]
-pub(super) struct ShellInput<'a> {
-    #[serde(borrow)]
-    pub command: Str<'a>,
-}
-
 impl<'a> Entry<'a> {
+    /// The conversation from which a fork copied this line, if it says so.
+    pub fn copied_from(&self) -> Option<&str> {
+        match &self.forked_from {
+            Some(from) => Some(from.session_id.as_deref().unwrap_or_default()),
+            None => (self.request_session_id.as_deref())
+                .filter(|&from| Some(from) != self.session_id.as_deref()),
+        }
+    }
+
+    /// Whether a member says that the tool whose result this is was refused.
+    pub fn is_marked_refused(&self) -> bool {
+        #[derive(Deserialize)]
+        struct Permission<'a> {
+            #[serde(borrow)]
+            decision: Str<'a>,
+        }
+
+        let permission = self.permission_decision.map(RawValue::get);
+        let permission = permission.and_then(json::object::<Permission<'_>>);
+        let kind = self.tool_denial_kind.as_deref();
+        // A tool that was cut short, as by a crash, is marked too.
+        kind.is_some_and(|it| !["interrupted", "cancelled"].contains(&it))
+            || permission.is_some_and(|it| *it.decision == *"reject")
+    }
+
+    /// The side agent's line that a `progress` line carries.
+    pub fn carried(&self) -> Option<&'a str> {
+        #[derive(Deserialize)]
+        struct Data<'a> {
+            #[serde(borrow)]
+            message: &'a RawValue,
+        }
+
+        let message = json::object::<Data<'a>>(self.data?.get())?.message.get();
+        message.starts_with('{').then_some(message)
+    }
+
     pub fn blocks(&self, kind: &'static str) -> impl Iterator<Item = &Block<'a>> {
         let blocks = match &self.message.content {
             Some(TextOr::List(blocks)) => blocks.as_slice(),
@@ -145,10 +198,15 @@ impl Block<'_> {
     }
 
     /// The text of a tool's result.
-    pub fn output(&self) -> String {
+    fn output(&self) -> String {
         self.content
             .map(|content| json::text(content.get()))
             .unwrap_or_default()
+    }
+
+    /// Whether it was made up when the conversation was resumed, so that its time says nothing.
+    pub fn comes_after_a_crash(&self) -> bool {
+        self.failed() && self.output().starts_with("[Tool call interrupted")
     }
 
     pub fn reads_as_refusal(&self) -> bool {

@@ -1,253 +1,99 @@
-//! Claude Code's logs.
+//! Claude Code's logs: a file for each conversation, and one for each of its side agents.
 
+mod costs;
 mod line;
+mod reader;
+mod tools;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{self, Path, PathBuf};
 
-use conduct_events::{Conversation, EventId, EventKind, Tokens, Usage};
-use conduct_record_model::{ActTuple, Mode, Verdict};
-use jiff::Timestamp;
+use conduct_events::Conversation;
 
-use self::line::{Block, Entry, Head, ShellInput};
-use crate::commit::Run;
-use crate::lines::Line;
-use crate::reading::{Damaged, time};
+use self::line::Head;
+use self::reader::Reader;
+use crate::error::Error;
+use crate::format::{Format, Home, Log, Origin, Variables, Wanted, ends_with};
+use crate::lines::MAX_OPENING_LINES;
+use crate::reading::Reading;
 use crate::stack::Stack;
-use crate::{Reading, json};
+use crate::{json, jsonl};
 
-/// The types of line that can give an event.
-const TYPES_READ: [&str; 4] = ["assistant", "user", "system", "attachment"];
+pub(crate) use self::reader::PROVIDER;
 
-/// The id of a line's conversation and its working folder, if it has both.
-pub(crate) fn origin(line: &str) -> Option<(String, PathBuf)> {
-    let head: Head<'_> = json::object(line)?;
-    Some((head.session_id?.to_string(), head.cwd?.to_string().into()))
+pub(crate) fn stack() -> Stack {
+    Stack::new(ClaudeCode.agent(), "@anthropic-ai/claude-code")
 }
 
-pub(crate) struct Reader {
-    stack: Stack,
-    /// The id of the latest line's conversation, and that conversation.
-    session: Option<(String, Conversation)>,
-    /// The id of the latest call, and the place of its event: one call spans several lines.
-    call: Option<(String, usize)>,
-    /// Uses of tools that have no result yet, by their ids.
-    awaited: HashMap<String, ToolUse>,
-    /// Those that had none when a person spoke again. They seldom get one.
-    abandoned: HashMap<String, ToolUse>,
-}
+#[derive(Debug)]
+pub(crate) struct ClaudeCode;
 
-struct ToolUse {
-    name: String,
-    /// If it is a shell command that may commit.
-    run: Option<Box<Run>>,
-}
-
-impl Default for Reader {
-    fn default() -> Self {
-        Self {
-            stack: Stack::new("@anthropic-ai/claude-code"),
-            session: None,
-            call: None,
-            awaited: HashMap::new(),
-            abandoned: HashMap::new(),
-        }
+impl Format for ClaudeCode {
+    fn agent(&self) -> &'static str {
+        "claude-code"
     }
-}
 
-impl Reader {
-    pub fn recognize(line: &str) -> Option<Self> {
-        let head: Head<'_> = json::object(line)?;
+    fn homes(&self, user_home: &Path, variables: Variables<'_>) -> Vec<Home> {
+        let config = variables("CLAUDE_CONFIG_DIR").map_or(user_home.join(".claude"), Into::into);
+        let folder = config.join("projects");
+        vec![Home { folder, depth: 8 }]
+    }
+
+    fn names_a_log(&self, file: &Path) -> bool {
+        ends_with(file, ".jsonl")
+    }
+
+    fn recognizes(&self, line: &str) -> bool {
         // A log may hold nothing but these two types, which name no conversation.
-        let is_own =
-            head.session_id.is_some() || matches!(&*head.kind, "summary" | "file-history-snapshot");
-        is_own.then(Self::default)
+        json::object::<Head<'_>>(line).is_some_and(|head| {
+            head.session_id.is_some() || matches!(&*head.kind, "summary" | "file-history-snapshot")
+        })
     }
 
-    pub fn awaits_result(&self) -> bool {
-        !self.awaited.is_empty()
-    }
-
-    pub fn line(&mut self, line: &Line<'_>, reading: &mut Reading) -> Result<(), Damaged> {
-        let text = line.text();
-        let Some(entry) = json::object::<Entry<'_>>(&text) else {
-            // Other types may give the same names to other things.
-            let head = json::object::<Head<'_>>(&text);
-            return head
-                .filter(|head| !TYPES_READ.contains(&&*head.kind))
-                .map(drop)
-                .ok_or(Damaged);
-        };
-        if !TYPES_READ.contains(&&*entry.kind) {
-            return Ok(());
-        }
-        if entry.forked_from.is_some() {
-            reading.skipped.replayed_lines += 1;
-            return Ok(());
-        }
-        let conversation = self.conversation(&entry)?;
-        let at = time(entry.timestamp.as_deref())?;
-        let mut source = Source {
-            entry: &entry,
-            conversation,
-            at,
-            reading,
-        };
-        match (&*entry.kind, entry.subtype.as_deref()) {
-            ("assistant", _) => self.assistant(&mut source)?,
-            ("user", _) => self.user(&mut source),
-            ("system", Some("compact_boundary")) => source.add(EventKind::Compaction),
-            ("attachment", _) => self.attachment(&mut source),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn conversation(&mut self, entry: &Entry<'_>) -> Result<Conversation, Damaged> {
-        let id = entry.session_id.as_deref().ok_or(Damaged)?;
-        let known = self.session.take().filter(|(known, _)| known == id);
-        let session = known.unwrap_or_else(|| (id.to_owned(), Conversation::new(id)));
-        Ok(self.session.insert(session).1.clone())
-    }
-
-    fn assistant(&mut self, source: &mut Source<'_, '_>) -> Result<(), Damaged> {
-        let (entry, message) = (source.entry, &source.entry.message);
-        if message.model.as_deref() == Some("<synthetic>") {
-            return Ok(());
-        }
-        let id = [&message.id, &entry.request_id, &entry.uuid]
-            .into_iter()
-            .find_map(|id| id.as_deref().filter(|id| !id.is_empty()));
-        let id = id.ok_or(Damaged)?;
-        let reported = message
-            .usage
-            .map(|usage| json::object(usage.get()).ok_or(Damaged))
-            .transpose();
-        let usage = reported
-            .as_ref()
-            .ok()
-            .and_then(|it| Usage::from_anthropic(it.as_ref()?));
-
-        let events = &mut source.reading.events;
-        let place = match &self.call {
-            Some((latest, place)) if latest == id => *place,
-            _ => {
-                let call = self.stack.call(
-                    "anthropic",
-                    message.model.as_deref(),
-                    entry.version.as_deref(),
-                )?;
-                let place = events.len();
-                self.call = Some((id.to_owned(), place));
-                source.reading.add(
-                    &source.conversation,
-                    EventId::global(id),
-                    source.at,
-                    EventKind::Call(call),
-                );
-                place
-            }
-        };
-        let event = &mut source.reading.events[place];
-        // Each line has the counts as they stood when it was written.
-        let size = |usage: Option<&Usage>| usage.map(|usage| (usage.output, usage.total()));
-        if let EventKind::Call(call) = &mut event.kind
-            && size(usage.as_ref()) > size(call.tokens.usage())
-        {
-            call.tokens = Tokens::from(usage);
-        }
-
-        let call = event.id;
-        for block in entry.blocks("tool_use") {
-            if let (Some(id), Some(name)) = (block.id.as_deref(), block.name.as_deref()) {
-                let run = source.run(block, call).map(Box::new);
-                self.awaited.insert(
-                    id.to_owned(),
-                    ToolUse {
-                        name: name.to_owned(),
-                        run,
-                    },
-                );
+    /// The name of the project's folder would not do: `/a/b-c` and `/a/b/c` give the same one.
+    fn origins(&self, mut log: Log<'_>) -> Result<Vec<Origin>, Error> {
+        for _ in 0..MAX_OPENING_LINES {
+            let Some(line) = log.lines.next()? else { break };
+            if let Some(head) = json::object::<Head<'_>>(&line.text())
+                && let (Some(id), Some(folder)) = (head.session_id, head.cwd)
+            {
+                return Ok(vec![Origin {
+                    branch: head.git_branch.as_deref().map(String::from),
+                    ..Origin::new(Conversation::new(&id), Some((*folder).into()))
+                }]);
             }
         }
-        reported.map(drop)
+        Ok(Vec::new())
     }
 
-    fn user(&mut self, source: &mut Source<'_, '_>) {
-        let entry = source.entry;
-        let results = entry.blocks("tool_result").count();
-        if results == 0 && entry.is_from_a_person() {
-            // Taking the map, unlike draining it, costs nothing for the room that it once needed.
-            self.abandoned.extend(std::mem::take(&mut self.awaited));
-            source.add(EventKind::PersonMessage);
-        }
-        for result in entry.blocks("tool_result") {
-            let Some(id) = result.tool_use_id.as_deref() else {
-                continue;
-            };
-            let tool = self
-                .awaited
-                .remove(id)
-                .or_else(|| self.abandoned.remove(id));
-            let is_marked = entry.tool_denial_kind.is_some() && (result.failed() || results == 1);
-            if is_marked || result.reads_as_refusal() {
-                source.add_refusal(id, tool.as_ref().map(|tool| &*tool.name));
-            } else if let Some(run) = tool.and_then(|tool| tool.run) {
-                run.finish(
-                    &result.output(),
-                    !result.failed(),
-                    source.at,
-                    source.reading,
-                );
-            }
-        }
+    /// Those of `<id>.jsonl` are under `<id>/subagents`, or beside it as `agent-*.jsonl`.
+    fn side_logs(&self, logs: &[(&Path, &Conversation)]) -> Vec<PathBuf> {
+        let logs = logs.iter().filter(|(log, id)| has_its_name(log, id));
+        let folders = logs.clone().filter_map(|(log, _)| path::absolute(log).ok());
+        let folders: BTreeSet<_> = folders
+            .filter_map(|it| it.parent().map(PathBuf::from))
+            .collect();
+        let beside = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+        let beside = beside.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"agent-"));
+        let below = logs.map(|(log, _)| subagents(log));
+        beside.map(|it| it.path()).chain(below).collect()
     }
 
-    fn attachment(&self, source: &mut Source<'_, '_>) {
-        if let Some(attachment) = &source.entry.attachment
-            && attachment.blocks_a_tool()
-            && let Some(id) = attachment
-                .tool_use_id
-                .as_deref()
-                .or(source.entry.uuid.as_deref())
-        {
-            let tool = self.awaited.get(id).map(|tool| &*tool.name);
-            source.add_refusal(id, tool.or(attachment.tool()));
-        }
+    fn renamed_side_logs(&self, log: &Path, conversation: &Conversation) -> Option<PathBuf> {
+        Some(subagents(log)).filter(|it| !has_its_name(log, conversation) && it.is_dir())
+    }
+
+    fn read(&self, log: Log<'_>, wanted: Wanted<'_>) -> Result<Reading, Error> {
+        jsonl::read(Reader::new(log.path, stack()), log, wanted)
     }
 }
 
-/// A line, and where its events go. Their ids are global, since a resumed log repeats lines under
-/// the id of a new conversation.
-struct Source<'a, 'line> {
-    entry: &'a Entry<'line>,
-    conversation: Conversation,
-    at: Timestamp,
-    reading: &'a mut Reading,
+fn has_its_name(log: &Path, conversation: &Conversation) -> bool {
+    log.file_stem()
+        .is_some_and(|stem| stem == conversation.as_str())
 }
 
-impl Source<'_, '_> {
-    fn add(&mut self, kind: EventKind) {
-        let id = match self.entry.uuid.as_deref().filter(|uuid| !uuid.is_empty()) {
-            Some(uuid) => EventId::global(uuid),
-            None => EventId::within(&self.conversation, &self.at.to_string()),
-        };
-        self.reading.add(&self.conversation, id, self.at, kind);
-    }
-
-    fn add_refusal(&mut self, tool_use: &str, tool: Option<&str>) {
-        let act = EventKind::Act(ActTuple::new(tool_use, Mode::Enforce, Verdict::Block, tool));
-        self.reading
-            .add(&self.conversation, EventId::global(tool_use), self.at, act);
-    }
-
-    fn run(&self, tool_use: &Block<'_>, call: EventId) -> Option<Run> {
-        let is_shell = tool_use.name.as_deref() == Some("Bash");
-        let input = tool_use
-            .input
-            .filter(|input| is_shell && Run::may_commit(input.get()))?;
-        let input: ShellInput<'_> = json::object(input.get())?;
-        let dir = Path::new(self.entry.cwd.as_deref().unwrap_or_default());
-        Run::start(&input.command, dir, &self.conversation, Some(call), self.at)
-    }
+fn subagents(log: &Path) -> PathBuf {
+    log.with_extension("").join("subagents")
 }

@@ -1,85 +1,144 @@
-//! The members of a Codex log line that are read.
+//! What a Codex log line is about, told without parsing the content that most lines hold.
 
 use std::sync::LazyLock;
 
-use conduct_events::Usage;
-use conduct_events::usage::{OpenAiInputDetails, OpenAiResponsesUsage};
+use jiff::Timestamp;
 use memchr::memmem::Finder;
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::error::Damaged;
 use crate::json::{self, Str};
 use crate::lines::Line;
-use crate::reading::Damaged;
+use crate::reading::time;
 
-/// What a line is about.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
+    Session,
     TurnContext,
+    Settings,
     Compacted,
     TaskStarted,
+    TaskEnded,
+    UsageRecord,
     TokenCount,
     UserMessage,
     ItemCompleted,
+    /// The outcome of a patch, in older logs.
+    PatchApplied,
     ToolCall,
     ToolOutput,
+    /// The model's use of a kind of tool that is not known.
+    UnknownToolCall,
+    Reasoning,
+    Message,
     Other,
+    /// A line whose own type is not known.
+    Unknown,
 }
 
-impl Kind {
+/// What every line has.
+#[derive(Clone, Copy)]
+pub(super) struct Head {
+    pub kind: Kind,
+    pub at: Option<Timestamp>,
+    pub ordinal: Option<u64>,
+}
+
+impl Head {
     pub fn of(line: &Line<'_>) -> Result<Self, Damaged> {
         #[derive(Deserialize)]
         struct Typed<'a> {
             #[serde(rename = "type", borrow)]
             kind: Option<Str<'a>>,
+            timestamp: Option<Str<'a>>,
+            ordinal: Option<u64>,
             #[serde(borrow)]
             payload: Option<&'a RawValue>,
         }
 
-        if let Some(kind) = Self::from_opening(line) {
-            return Ok(kind);
+        if let Some(head) = Self::from_opening(line) {
+            return Ok(head);
         }
         let text = line.text();
         let outer: Typed<'_> = json::object(&text).ok_or(Damaged)?;
-        let inner = outer
-            .payload
-            .and_then(|it| json::object::<Typed<'_>>(it.get())?.kind);
-        Ok(match outer.kind.as_deref() {
-            Some("turn_context") => Self::TurnContext,
-            Some("compacted") => Self::Compacted,
-            Some("event_msg" | "response_item") => {
-                Self::of_payload(inner.as_deref().unwrap_or_default().as_bytes())
-            }
-            _ => Self::Other,
+        let inner = outer.payload.map(RawValue::get);
+        let inner = inner.and_then(|it| json::object::<Typed<'_>>(it)?.kind);
+        let [outer_type, inner_type] = [&outer.kind, &inner].map(|it| it.as_deref().unwrap_or(""));
+        Ok(Self {
+            kind: kind(outer_type, inner_type),
+            at: time(outer.timestamp.as_deref()).ok(),
+            ordinal: outer.ordinal,
         })
     }
 
-    /// Most of a log is content, in lines whose opening shows that the rest need not be parsed.
+    /// For a whole line whose members are in the order and spacing that Codex writes.
     fn from_opening(line: &Line<'_>) -> Option<Self> {
-        static PAYLOAD: LazyLock<Finder<'_>> =
-            LazyLock::new(|| Finder::new(r#","payload":{"type":""#));
-        let opening = line.bytes.get(..160).unwrap_or(line.bytes);
-        let (before, rest) = opening.split_at(PAYLOAD.find(opening)?);
-        let outer_types: [&[u8]; 2] = [br#""type":"event_msg""#, br#""type":"response_item""#];
-        let is_whole = line.ended && line.bytes.ends_with(b"}");
-        let rest = &rest[PAYLOAD.needle().len()..];
-        let name = &rest[..memchr::memchr(b'"', rest)?];
-        (is_whole && outer_types.iter().any(|it| before.ends_with(it)))
-            .then(|| Self::of_payload(name))
-    }
-
-    fn of_payload(name: &[u8]) -> Self {
-        match name {
-            b"task_started" => Self::TaskStarted,
-            b"token_count" => Self::TokenCount,
-            b"user_message" => Self::UserMessage,
-            b"item_completed" => Self::ItemCompleted,
-            b"function_call" | b"local_shell_call" => Self::ToolCall,
-            b"function_call_output" => Self::ToolOutput,
-            _ => Self::Other,
+        if !line.ended || !line.bytes.ends_with(b"}") {
+            return None;
         }
+        let (at, rest) = quoted(line.bytes.strip_prefix(br#"{"timestamp":""#)?)?;
+        let (ordinal, rest) = match rest.strip_prefix(br#","ordinal":"#) {
+            Some(rest) => {
+                let (digits, rest) = rest.split_at(memchr::memchr(b',', rest)?);
+                (Some(str::from_utf8(digits).ok()?.parse().ok()?), rest)
+            }
+            None => (None, rest),
+        };
+        let (outer, rest) = quoted(rest.strip_prefix(br#","type":""#)?)?;
+        let inner = match outer {
+            "event_msg" | "response_item" => {
+                quoted(rest.strip_prefix(br#","payload":{"type":""#)?)?.0
+            }
+            _ => "",
+        };
+        Some(Self {
+            kind: kind(outer, inner),
+            at: time(Some(at)).ok(),
+            ordinal,
+        })
     }
+}
+
+/// The text up to the next quote, and what follows that.
+fn quoted(bytes: &[u8]) -> Option<(&str, &[u8])> {
+    let (text, rest) = bytes.split_at(memchr::memchr(b'"', bytes)?);
+    Some((str::from_utf8(text).ok()?, &rest[1..]))
+}
+
+fn kind(outer: &str, inner: &str) -> Kind {
+    match (outer, inner) {
+        ("session_meta", _) => Kind::Session,
+        ("turn_context", _) => Kind::TurnContext,
+        ("compacted", _) => Kind::Compacted,
+        ("token_usage_record", _) => Kind::UsageRecord,
+        ("event_msg", "task_started" | "turn_started") => Kind::TaskStarted,
+        ("event_msg", "task_complete" | "turn_complete" | "turn_aborted") => Kind::TaskEnded,
+        ("event_msg", "thread_settings_applied") => Kind::Settings,
+        ("event_msg", "token_count") => Kind::TokenCount,
+        ("event_msg", "user_message") => Kind::UserMessage,
+        ("event_msg", "item_completed") => Kind::ItemCompleted,
+        ("event_msg", "patch_apply_end") => Kind::PatchApplied,
+        ("response_item", "function_call" | "local_shell_call" | "custom_tool_call") => {
+            Kind::ToolCall
+        }
+        ("response_item", "function_call_output" | "custom_tool_call_output") => Kind::ToolOutput,
+        ("response_item", "reasoning") => Kind::Reasoning,
+        ("response_item", "message") => Kind::Message,
+        // The provider runs these, so they cannot touch the working folder.
+        ("response_item", "web_search_call" | "tool_search_call" | "image_generation_call") => {
+            Kind::Other
+        }
+        ("response_item", call) if call.ends_with("_call") => Kind::UnknownToolCall,
+        ("event_msg" | "response_item", _) => Kind::Other,
+        _ => Kind::Unknown,
+    }
+}
+
+/// Whether a line has token counts in it, as JSON and not as text.
+pub(super) fn has_counts(line: &Line<'_>) -> bool {
+    static COUNT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""output_tokens":"#));
+    COUNT.find(line.bytes).is_some()
 }
 
 #[derive(Deserialize)]
@@ -96,101 +155,18 @@ impl<'a, Payload: Deserialize<'a>> Entry<'a, Payload> {
     }
 }
 
-#[derive(Deserialize)]
-pub(super) struct Session {
-    pub id: String,
-    pub cwd: Option<String>,
-    pub cli_version: Option<String>,
-    pub model_provider: Option<String>,
-    pub forked_from_id: Option<IgnoredAny>,
-    #[serde(default)]
-    source: serde_json::Value,
+pub(super) fn payload<'a, Payload: Deserialize<'a>>(line: &'a str) -> Result<Payload, Damaged> {
+    Ok(Entry::parse(line)?.payload)
 }
 
-impl Session {
-    pub fn parse(line: &str) -> Option<Self> {
-        let entry = Entry::<Self>::parse(line).ok()?;
-        (*entry.kind == *"session_meta").then_some(entry.payload)
-    }
-
-    /// Whether its "user" is the agent that started it.
-    pub fn is_side_agent(&self) -> bool {
-        self.source.get("subagent").is_some()
-    }
-}
-
-#[derive(Deserialize)]
+/// The members that say which turn a line is of, and what that turn runs on.
+#[derive(Default, Deserialize)]
 pub(super) struct Turn<'a> {
     #[serde(rename = "turn_id", borrow)]
     pub id: Option<Str<'a>>,
+    pub thread_id: Option<Str<'a>>,
     pub model: Option<Str<'a>>,
     pub cwd: Option<Str<'a>>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Completed<'a> {
-    #[serde(borrow)]
-    item: Item<'a>,
-}
-
-#[derive(Deserialize)]
-struct Item<'a> {
-    #[serde(rename = "type", borrow)]
-    kind: Str<'a>,
-}
-
-impl Completed<'_> {
-    pub fn is_user_message(&self) -> bool {
-        *self.item.kind == *"UserMessage"
-    }
-}
-
-#[derive(Deserialize)]
-pub(super) struct TokenCount {
-    pub info: Option<TokenInfo>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct TokenInfo {
-    pub total_token_usage: Counts,
-    pub last_token_usage: Option<Counts>,
-}
-
-/// Cached tokens are inside the input, and reasoning is inside the output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Counts {
-    #[serde(rename = "input_tokens")]
-    pub input: u64,
-    #[serde(rename = "cached_input_tokens")]
-    cache_read: u64,
-    #[serde(rename = "cache_write_input_tokens")]
-    cache_write: u64,
-    #[serde(rename = "output_tokens")]
-    pub output: u64,
-}
-
-impl Counts {
-    /// What was added to `earlier`, unless the count has started again.
-    pub fn since(self, earlier: Self) -> Option<Self> {
-        Some(Self {
-            input: self.input.checked_sub(earlier.input)?,
-            cache_read: self.cache_read.checked_sub(earlier.cache_read)?,
-            cache_write: self.cache_write.checked_sub(earlier.cache_write)?,
-            output: self.output.checked_sub(earlier.output)?,
-        })
-    }
-
-    pub fn usage(self) -> Option<Usage> {
-        Usage::from_openai_responses(&OpenAiResponsesUsage {
-            input_tokens: Some(self.input),
-            input_tokens_details: Some(OpenAiInputDetails {
-                cached_tokens: Some(self.cache_read),
-                cache_write_tokens: Some(self.cache_write),
-                ..OpenAiInputDetails::default()
-            }),
-            output_tokens: Some(self.output),
-            ..OpenAiResponsesUsage::default()
-        })
-    }
+    pub service_tier: Option<Str<'a>>,
+    pub thread_settings: Option<Box<Turn<'a>>>,
 }

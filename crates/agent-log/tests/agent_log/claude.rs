@@ -67,7 +67,6 @@ fn what_only_looks_like_a_call_is_none() {
     let call = assistant("msg_1", "claude-opus-4-7", usage);
     let reading = lines(&[
         &assistant("msg_2", "<synthetic>", usage),
-        &format!(r#""type":"progress","data":{{"message":{{{call}}}}}"#),
         &format!(r#""type":"user","isMeta":true,"toolUseResult":{{"usage":{usage}}}"#),
         &format!(r#"{call},"forkedFrom":{{"sessionId":"parent"}}"#),
         r#""type":"not-yet-invented","message":7"#,

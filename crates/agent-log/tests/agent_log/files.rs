@@ -92,7 +92,7 @@ fn a_file_that_is_no_log_is_refused_with_its_line_and_none_of_its_text() {
     assert_eq!(refusal("\n{\n  \"type\": \"user\"\n}\n"), not_json);
     assert_eq!(
         refusal(r#"{"type":"call","id":"1"}"#),
-        "line 1 is not from a Claude Code or Codex log"
+        "line 1 is not from a log of Claude Code, Codex or Gemini CLI"
     );
 }
 

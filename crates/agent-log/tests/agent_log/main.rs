@@ -6,9 +6,10 @@ use conduct_events::{Call, EventKind};
 
 mod claude;
 mod codex;
-mod commits;
 mod files;
-mod growing;
+mod gemini;
+mod opencode;
+mod work;
 
 fn read(log: &str) -> Reading {
     conduct_agent_log::read(log.as_bytes()).unwrap()

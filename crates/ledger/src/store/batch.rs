@@ -73,6 +73,25 @@ impl Ledger {
         batch.commit()
     }
 
+    /// Stores events and, with them, how far their sources have been read.
+    pub fn store_with_bookmarks<'e>(
+        &mut self,
+        events: impl IntoIterator<Item = &'e Event>,
+        bookmarks: &[(Digest, Vec<u8>)],
+    ) -> Result<Stored, Error> {
+        let mut batch = self.batch()?;
+        batch.add_all(events)?;
+        for (source, position) in bookmarks {
+            batch.set_read_position(source, position)?;
+        }
+        batch.commit()
+    }
+
+    /// What was last stored for each source.
+    pub fn bookmarks(&self, sources: &[Digest]) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        sources.iter().map(|it| self.read_position(it)).collect()
+    }
+
     /// Starts a batch, for events that come bit by bit. It waits for any other writer.
     pub fn batch(&mut self) -> Result<Batch<'_>, Error> {
         Ok(Batch {

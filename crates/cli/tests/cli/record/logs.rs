@@ -29,7 +29,6 @@ fn the_first_use_makes_a_key_and_a_record_without_content() {
         &first,
         "recorded 1 conversation from 1 log: 1 new build, 0 unchanged",
     );
-    assert_says(&first, "skipped 1 commit that no repository here confirms");
     let [record] = &statements(&sandbox, &first)[..] else {
         panic!("one statement")
     };
@@ -115,7 +114,7 @@ fn a_named_file_that_is_no_log_is_an_error_and_nothing_is_stored() {
         ),
         (
             r#"{"type":"call"}"#,
-            "line 1 is not from a Claude Code or Codex log; events go after --events",
+            "line 1 is not from a log of Claude Code, Codex or Gemini CLI; events go after --events",
         ),
         ("", "the file is empty"),
     ] {

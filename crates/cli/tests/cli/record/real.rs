@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::{env, fs};
 
+use conduct_agent_log::WorkKind;
 use conduct_test_support::agent_logs::ClaudeLog;
 use conduct_test_support::{Sandbox, repository, run, test_data};
 use serde_json::{Value, json};
@@ -96,9 +97,13 @@ fn check(row: &HashMap<&str, &str>) {
     let read = |file| conduct_agent_log::read(fs::File::open(file).unwrap()).unwrap();
     let readings: Vec<_> = files.iter().map(read).collect();
     assert!(readings.iter().all(|it| it.skipped.damaged_lines == 0));
-    let claims = readings.iter().flat_map(|reading| &reading.claims);
-    let claims: Vec<_> = claims.map(conduct_agent_log::CommitClaim::id).collect();
-    assert_eq!(claims.join(","), row["commits"].trim_matches('-'), "{name}");
+    let work = readings.iter().flat_map(|reading| &reading.work);
+    let commits = work.flat_map(|work| match &work.kind {
+        WorkKind::Command { commit_ids, .. } => commit_ids.clone(),
+        WorkKind::Edit { .. } => Vec::new(),
+    });
+    let commits = commits.collect::<Vec<_>>().join(",");
+    assert_eq!(commits, row["commits"].trim_matches('-'), "{name}");
     assert_eq!(logged["commits"], 0, "no repository here has them");
 }
 

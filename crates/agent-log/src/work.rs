@@ -1,0 +1,208 @@
+//! What an agent did to its working folder. This is content, to be held in memory only.
+
+use std::path::{Path, PathBuf};
+
+use conduct_events::{Conversation, EventId};
+use jiff::Timestamp;
+
+/// How far before a commit's id git's line about it can start.
+const LONGEST_BRANCH: usize = 256;
+
+/// One command that ran, or one edit that succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Work {
+    /// Whose it is.
+    pub conversation: Conversation,
+    /// Work with the id of earlier work replaces it.
+    pub id: EventId,
+    /// It is never before the time of the call that asked for it.
+    pub started: Timestamp,
+    /// `None` while it runs, or if it went to the background and no end was seen.
+    pub ended: Option<Timestamp>,
+    /// The working folder.
+    pub folder: Option<PathBuf>,
+    /// What it was.
+    pub kind: WorkKind,
+}
+
+/// A command or an edit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum WorkKind {
+    /// A shell command.
+    Command {
+        /// Its text.
+        text: String,
+        /// The commits that the log says it made, often abbreviated. Any program can print one.
+        commit_ids: Vec<String>,
+    },
+    /// A change to one file.
+    Edit {
+        /// The file. It is absolute if the log names a working folder.
+        path: PathBuf,
+        /// Lines that were there before, without their endings. Some may be in `added` too.
+        removed: Vec<String>,
+        /// The lines in their place.
+        added: Vec<String>,
+        /// Whether `added` is the whole file.
+        whole: bool,
+        /// Whether the log has only the text that was replaced, so that the first of each list may
+        /// lack the start of its line, and the last its end.
+        fragment: bool,
+        /// Whether the file was deleted.
+        deleted: bool,
+        /// The path that it had before.
+        moved_from: Option<PathBuf>,
+    },
+}
+
+/// What became of a file, in one of the forms that logs have.
+#[derive(Clone, Copy)]
+pub(crate) enum Change<'a> {
+    /// It was written whole.
+    Written {
+        old: Option<&'a str>,
+        new: &'a str,
+    },
+    /// Its whole text before and after.
+    Rewritten {
+        old: &'a str,
+        new: &'a str,
+    },
+    /// Some text in it was replaced.
+    Replaced {
+        old: &'a str,
+        new: &'a str,
+    },
+    /// A unified diff.
+    Patched(&'a str),
+    Deleted {
+        old: Option<&'a str>,
+    },
+}
+
+impl WorkKind {
+    pub(crate) fn command(text: String) -> Self {
+        let commit_ids = Vec::new();
+        Self::Command { text, commit_ids }
+    }
+
+    pub(crate) fn edit(path: PathBuf, change: Change<'_>) -> Self {
+        let lines = |text: &str| text.lines().map(String::from).collect();
+        let (removed, added) = match change {
+            Change::Written { old, new } => (lines(old.unwrap_or_default()), lines(new)),
+            Change::Rewritten { old, new } => differing_lines(old, new),
+            Change::Replaced { old, new } => (lines(old), lines(new)),
+            Change::Patched(diff) => patched_lines(diff),
+            Change::Deleted { old } => (lines(old.unwrap_or_default()), Vec::new()),
+        };
+        Self::Edit {
+            path,
+            removed,
+            added,
+            whole: matches!(change, Change::Written { .. }),
+            fragment: matches!(change, Change::Replaced { .. }),
+            deleted: matches!(change, Change::Deleted { .. }),
+            moved_from: None,
+        }
+    }
+
+    /// The same edit, of a file that was also moved to `target` if there is one.
+    pub(crate) fn moved_to(mut self, target: Option<PathBuf>) -> Self {
+        if let Self::Edit {
+            path, moved_from, ..
+        } = &mut self
+        {
+            *moved_from = target.map(|target| std::mem::replace(path, target));
+        }
+        self
+    }
+
+    /// Whether it is a command that is worth following into the background.
+    pub(crate) fn may_commit(&self) -> bool {
+        matches!(self, Self::Command { text, .. } if text.contains("git") || text.contains("commit"))
+    }
+
+    /// Notes each `[main 70f2781] subject` in a command's output, which is still JSON.
+    pub(crate) fn note_output(&mut self, output: &[u8]) {
+        for close in memchr::memchr_iter(b']', output) {
+            let before = &output[close.saturating_sub(LONGEST_BRANCH)..close];
+            let is_hex = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+            let digits = before.iter().rev().take_while(is_hex).count();
+            let (branch, id) = before.split_at(before.len() - digits);
+            if digits >= 4 && output.get(close + 1) == Some(&b' ') && branch.ends_with(b" ") {
+                let opener = branch.iter().rfind(|byte| matches!(byte, b'[' | b'\\'));
+                if opener == Some(&b'[') {
+                    self.note_commit(&String::from_utf8_lossy(id));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn note_commit(&mut self, id: &str) {
+        if let Self::Command { commit_ids, .. } = self
+            && commit_ids.last().is_none_or(|last| last != id)
+        {
+            commit_ids.push(id.into());
+        }
+    }
+}
+
+/// `path` as seen from `folder`.
+pub(crate) fn within(folder: Option<&Path>, path: &str) -> PathBuf {
+    folder.map_or_else(|| path.into(), |folder| folder.join(path))
+}
+
+/// The edits that a patch in the form of OpenAI's `apply_patch` tool asks for.
+pub(crate) fn edits_in_patch(text: &str, folder: Option<&Path>) -> Vec<WorkKind> {
+    let mut edits = Vec::new();
+    for section in text.split("\n*** ") {
+        let (head, body) = section.split_once('\n').unwrap_or((section, ""));
+        let Some((action, path)) = head.trim_end().split_once(": ") else {
+            continue;
+        };
+        let (path, diff) = (within(folder, path), format!("@@\n{body}"));
+        let edit = match action {
+            "Add File" => {
+                let new = &patched_lines(&diff).1.join("\n");
+                WorkKind::edit(path, Change::Written { old: None, new })
+            }
+            "Delete File" => WorkKind::edit(path, Change::Deleted { old: None }),
+            "Update File" => WorkKind::edit(path, Change::Patched(&diff)),
+            // This follows the heading of an update, and has its lines.
+            "Move to" => match edits.pop() {
+                Some(WorkKind::Edit { path: from, .. }) => {
+                    WorkKind::edit(from, Change::Patched(&diff)).moved_to(Some(path))
+                }
+                _ => continue,
+            },
+            _ => continue,
+        };
+        edits.push(edit);
+    }
+    edits
+}
+
+/// The lines of each text between those that both start and end with.
+fn differing_lines(old: &str, new: &str) -> (Vec<String>, Vec<String>) {
+    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
+    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let (old, new) = (&old[start..], &new[start..]);
+    let ends = old.iter().rev().zip(new.iter().rev());
+    let end = ends.take_while(|(a, b)| a == b).count();
+    let kept = |lines: &[&str]| {
+        lines[..lines.len() - end]
+            .iter()
+            .map(|&it| it.into())
+            .collect()
+    };
+    (kept(old), kept(new))
+}
+
+fn patched_lines(diff: &str) -> (Vec<String>, Vec<String>) {
+    let hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
+    let marked = |mark| {
+        let lines = hunks.clone().filter_map(|line| line.strip_prefix(mark));
+        lines.map(String::from).collect()
+    };
+    (marked('-'), marked('+'))
+}

@@ -1,0 +1,10 @@
+//! Observing the checkouts that conversations worked in, so that an audit can tell what they had.
+
+mod changed;
+mod lockfile;
+mod observer;
+mod survey;
+
+pub use conduct_events::checkout::Occasion;
+pub use lockfile::Lockfile;
+pub use observer::{Observer, Visit};

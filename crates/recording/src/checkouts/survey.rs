@@ -1,0 +1,163 @@
+//! The lockfiles of a checkout, as they are now.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use conduct_events::checkout::{Ecosystem, Format, SeenLockfile};
+use conduct_git::{Folder, WorkTree};
+use conduct_record_model::Digest;
+use jiff::{SignedDuration, Timestamp};
+
+use super::changed::{change_time, unchanged_since};
+
+/// Above the largest monorepos.
+const MAX_ENTRIES: usize = 1_000_000;
+/// A folder outside git may be a whole home.
+const MAX_ENTRIES_OUTSIDE_GIT: usize = 20_000;
+/// An audit reads no larger lockfile.
+const MAX_BYTES: u64 = 64 << 20;
+/// One operation can give a file and its folder times that are a tick of the kernel's clock apart.
+const TICK: SignedDuration = SignedDuration::from_millis(10);
+
+/// Files that need a lockfile beside or above them, if they hold this text.
+const MANIFESTS: [(&str, &str, Ecosystem); 6] = [
+    ("package.json", "ependencies\"", Ecosystem::Npm),
+    ("pyproject.toml", "dependenc", Ecosystem::PyPi),
+    ("Pipfile", "packages]", Ecosystem::PyPi),
+    ("setup.py", "install_requires", Ecosystem::PyPi),
+    ("setup.cfg", "install_requires", Ecosystem::PyPi),
+    ("Cargo.toml", "dependencies", Ecosystem::Cargo),
+];
+/// Lockfiles that an audit cannot read.
+const UNSUPPORTED: [(&str, Ecosystem); 5] = [
+    ("bun.lockb", Ecosystem::Npm),
+    ("deno.lock", Ecosystem::Npm),
+    ("pdm.lock", Ecosystem::PyPi),
+    ("pixi.lock", Ecosystem::PyPi),
+    ("conda-lock.yml", Ecosystem::PyPi),
+];
+
+/// One look through a checkout, which serves every conversation that was there before it.
+#[derive(Debug)]
+pub(super) struct Survey {
+    pub(super) at: Timestamp,
+    pub(super) added_at: Option<Timestamp>,
+    pub(super) lockfiles: Vec<SeenLockfile>,
+    pub(super) unlocked: BTreeSet<Ecosystem>,
+    pub(super) is_whole: bool,
+    /// The folders not yet cleared of a removal, with the one that changed last at the end.
+    unchecked: Vec<(Timestamp, Folder)>,
+    last_removal: Option<Timestamp>,
+}
+
+impl Survey {
+    pub(super) fn take(tree: &WorkTree) -> Self {
+        let at = Timestamp::now();
+        let listing = tree.list(if tree.is_in_git() {
+            MAX_ENTRIES
+        } else {
+            MAX_ENTRIES_OUTSIDE_GIT
+        });
+        let link = fs::metadata(tree.top().join(".git")).ok();
+        let link = link.filter(fs::Metadata::is_file);
+        let mut survey = Self {
+            at,
+            added_at: link.and_then(|link| link.created().ok()?.try_into().ok()),
+            lockfiles: Vec::new(),
+            unlocked: BTreeSet::new(),
+            is_whole: listing.is_whole,
+            unchecked: Vec::new(),
+            last_removal: None,
+        };
+        survey.add_files(&listing.folders);
+        survey.lockfiles.sort_by_key(|it| (it.hash, it.since));
+        for folder in listing.folders {
+            let changed = fs::metadata(&folder.path).ok();
+            let changed = changed.as_ref().and_then(change_time).unwrap_or(at);
+            survey.unchecked.push((changed, folder));
+        }
+        survey.unchecked.sort_by_key(|(changed, _)| *changed);
+        survey
+    }
+
+    /// `earliest`, or the later time at which something was taken out of a folder.
+    pub(super) fn intact_since(&mut self, earliest: Timestamp) -> Timestamp {
+        while self.last_removal.is_none()
+            && let Some((changed, folder)) = self.unchecked.pop_if(|(at, _)| *at > earliest)
+        {
+            self.last_removal = (!gained_an_entry(&folder, changed)).then_some(changed);
+        }
+        self.last_removal.map_or(earliest, |at| at.max(earliest))
+    }
+
+    fn add_files(&mut self, folders: &[Folder]) {
+        let (mut locked, mut manifests) = (HashSet::new(), Vec::new());
+        for folder in folders {
+            let dir = folder.path.as_path();
+            let mut path = dir.join("file");
+            for (name, _) in folder.entries.iter().filter(|(_, kind)| !kind.is_dir()) {
+                path.set_file_name(name);
+                if let Some(format) = Format::of(&path) {
+                    if self.add_lockfile(&path, format) {
+                        let above = dir.parent().filter(|_| dir.ends_with("requirements"));
+                        locked.insert((above.unwrap_or(dir), format.ecosystem()));
+                    }
+                } else if let Some(manifest) = MANIFESTS.iter().find(|it| name == it.0) {
+                    manifests.push((dir, manifest));
+                } else if let Some(&(_, ecosystem)) = UNSUPPORTED.iter().find(|it| name == it.0) {
+                    self.unlocked.insert(ecosystem);
+                }
+            }
+        }
+        for (dir, &(name, mark, ecosystem)) in manifests {
+            let declares = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(mark);
+            if !self.unlocked.contains(&ecosystem)
+                && !dir.ancestors().any(|it| locked.contains(&(it, ecosystem)))
+                && read(&dir.join(name)).map_or(true, declares)
+            {
+                self.unlocked.insert(ecosystem);
+            }
+        }
+    }
+
+    fn add_lockfile(&mut self, path: &Path, format: Format) -> bool {
+        // The time is asked after the reading, so that a change meanwhile covers less, not more.
+        let seen = read(path).and_then(|bytes| Ok((Digest::of(bytes), unchanged_since(path)?)));
+        let Ok((hash, since)) = seen else {
+            self.unlocked.insert(format.ecosystem());
+            return false;
+        };
+        self.lockfiles.push(SeenLockfile {
+            format,
+            hash,
+            since: since.unwrap_or(self.at),
+        });
+        true
+    }
+}
+
+/// Whether the last change to a folder, at `changed`, put something in it.
+fn gained_an_entry(folder: &Folder, changed: Timestamp) -> bool {
+    let is_then = |time: Timestamp| time.duration_since(changed).abs() <= TICK;
+    let entries = folder.entries.iter();
+    let mut entries = entries.flat_map(|(name, _)| fs::symlink_metadata(folder.path.join(name)));
+    entries.any(|entry| {
+        let created = entry.created().ok().and_then(|time| time.try_into().ok());
+        // A file is often renamed into place. A folder's own time also moves with what is in it.
+        let renamed = change_time(&entry).filter(|_| !entry.is_dir() || created.is_none());
+        created.into_iter().chain(renamed).any(is_then)
+    })
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a FIFO would wait for ever.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() || metadata.len() > MAX_BYTES {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len().try_into().unwrap_or_default());
+    File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

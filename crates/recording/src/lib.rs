@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod belonging;
+mod bookmark;
+pub mod checkouts;
+pub mod commits;
+mod error;
+mod event_file;
+mod find;
+mod log;
+mod logs;
+mod pipeline;
+mod recorded;
+mod recording;
+mod visits;
+
+pub use error::Error;
+pub use event_file::events_in;
+pub use find::Homes;
+pub use logs::Logs;
+pub use recorded::{Recorded, Unreadable};
+pub use recording::{LockfileClaim, Recording};
