@@ -1,5 +1,7 @@
 //! Progress on standard error, drawn only when that is a terminal.
 
+use std::time::Duration;
+
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A bar over `total` steps that clears itself when dropped.
@@ -10,4 +12,11 @@ pub fn bar(doing: &'static str, total: u64) -> ProgressBar {
         .with_style(style)
         .with_message(doing)
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Shows on a terminal that work goes on, until it is dropped.
+pub fn spinner(doing: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(doing);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner.with_finish(ProgressFinish::AndClear)
 }

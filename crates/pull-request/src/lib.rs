@@ -15,6 +15,7 @@ pub mod merged;
 pub mod outcome;
 mod range;
 mod record;
+pub mod report;
 mod share;
 mod summary;
 

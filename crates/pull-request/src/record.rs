@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use conduct_record_model::json::Value;
+use conduct_record_model::json::{Object, Value};
 use conduct_record_model::{Commit, Digest, PrCost, Shaped, StatementType};
 use conduct_render::verdict;
-use conduct_verifier::{Limits, Report, Verified, VerifiedStatement};
+use conduct_verifier::{Conversation, Limits, Report, Verified, VerifiedStatement};
 
 /// Why a bundle cannot be relied on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -84,19 +84,25 @@ impl<'r> PrRecord<'r> {
         commits.filter_map(|commit| Commit::decode(commit).ok())
     }
 
-    pub(crate) fn member<T: Shaped>(self, name: &str) -> Option<T> {
-        T::decode(self.statement.json().get(name)?).ok()
+    pub(crate) fn json(self) -> Object<'r> {
+        self.statement.json()
     }
 
     pub(crate) fn cost(self) -> Option<PrCost> {
-        self.member("cost")
+        PrCost::decode(self.json().get("cost")?).ok()
     }
 
-    /// The conduct records that it names, each once.
-    pub(crate) fn conversations(self) -> impl Iterator<Item = VerifiedStatement<'r>> {
+    /// The conversations that it names, each as the last build of it that it names.
+    pub(crate) fn conversations(self) -> Vec<Conversation<'r>> {
+        let named: BTreeSet<_> = self.statement.conduct_digests().collect();
+        let mut builds = self.verified.builds();
         let mut seen = BTreeSet::new();
-        let digests = self.statement.conduct_digests();
-        let digests = digests.filter(move |digest| seen.insert(*digest));
-        digests.filter_map(move |digest| self.verified.get(digest))
+        builds.reverse();
+        builds.retain(|it| {
+            named.contains(&it.build().digest())
+                && it.lineage_key().is_none_or(|key| seen.insert(key))
+        });
+        builds.reverse();
+        builds
     }
 }

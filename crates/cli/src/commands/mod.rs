@@ -12,6 +12,7 @@ mod pr;
 mod prices;
 mod prune;
 mod record;
+mod report;
 mod serve;
 mod show;
 mod sign;
@@ -53,6 +54,8 @@ pub enum Command {
     Prices(prices::Args),
     /// Tie a pull request to the conversations behind it
     Pr(pr::Args),
+    /// Total the cost, calls and refusals of merged pull requests
+    Report(report::Args),
     /// Compute a substrate fingerprint or a lockfile hash
     Substrate(substrate::Args),
     /// Run a gateway that records every model call
@@ -80,6 +83,7 @@ impl Command {
             Self::Prune(args) => prune::run(args),
             Self::Prices(args) => prices::run(args),
             Self::Pr(args) => pr::run(args),
+            Self::Report(args) => report::run(args),
             Self::Substrate(args) => substrate::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Audit(args) => audit::run(args),

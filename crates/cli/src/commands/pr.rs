@@ -6,12 +6,11 @@ mod check;
 mod outcome;
 
 use std::env;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use conduct_git::Repository;
-use indicatif::{ProgressBar, ProgressFinish};
 
+use crate::progress::spinner;
 use crate::status::Status;
 
 #[derive(Debug, clap::Args)]
@@ -45,11 +44,4 @@ fn number(text: &str) -> Result<u64, &'static str> {
     let number = text.trim().trim_start_matches('#').parse().ok();
     let number = number.filter(|&number| number > 0);
     number.ok_or("a pull request's number is 1 or more")
-}
-
-/// Shows on a terminal that git is at work, until it is dropped.
-fn spinner(doing: &'static str) -> ProgressBar {
-    let spinner = ProgressBar::new_spinner().with_message(doing);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner.with_finish(ProgressFinish::AndClear)
 }

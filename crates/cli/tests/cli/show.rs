@@ -30,6 +30,27 @@ fn a_pull_request_as_text_and_as_markdown() {
 }
 
 #[test]
+fn json_has_what_a_valid_file_says_and_nothing_of_an_invalid_one() {
+    let sandbox = with_bundles();
+    let json = |file, status| -> Value {
+        serde_json::from_str(&show(&sandbox, &[file, "--json"]).exits(status).stdout).unwrap()
+    };
+    let good = json("good.json", 0);
+    let (record, conversations) = (&good["pull_requests"][0], &good["conversations"]);
+    assert_eq!(conversations.as_array().unwrap().len(), 1);
+    assert_eq!(record["conduct_digests"][0], conversations[0]["digest"]);
+    assert_eq!(record["commits"][1]["bound"], true);
+    assert_eq!(conversations[0]["stopped"][0]["tool_name"], "Bash");
+    assert_eq!(good["keys"][0]["kid"], record["signing_key_id"]);
+
+    let forged = json("forged.json", 1);
+    assert_eq!(forged["reasons"], json!(["2:signature_invalid"]));
+    for list in ["keys", "pull_requests", "conversations"] {
+        assert_eq!(forged[list], json!([]));
+    }
+}
+
+#[test]
 fn a_call_without_a_cost_is_not_shown_as_free() {
     let mut record = conduct_record(1, 3, None);
     record["cost"]["row_count"] = 1.into();

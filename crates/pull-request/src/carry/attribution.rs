@@ -53,10 +53,11 @@ impl Attributor {
         let mut shares: HashMap<_, _> = shares.map(|it| (it.lineage_key.clone(), it)).collect();
 
         let mut conversations = Vec::new();
-        for build in record.conversations() {
-            let lineage = build.json().get_str("lineage_key");
-            let lineage = lineage.and_then(|key| key.parse::<Id>().ok());
-            let signed = Signed::parse(&build.json().as_value().to_string());
+        for conversation in record.conversations() {
+            let lineage = conversation
+                .lineage_key()
+                .and_then(|key| key.parse::<Id>().ok());
+            let signed = Signed::parse(&conversation.build().json().as_value().to_string());
             let (Some(lineage), Ok(record)) = (lineage, signed) else {
                 continue;
             };

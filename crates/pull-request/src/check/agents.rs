@@ -115,6 +115,6 @@ mod tests {
     #[test]
     fn only_trailers_name_co_authors() {
         let message = "Mention Co-authored-by: a\n\n    CO-AUTHORED-BY: b\r\nReviewed-by: c";
-        assert_eq!(Vec::from_iter(co_authors(message)), [" b"]);
+        assert_eq!(co_authors(message).collect::<Vec<_>>(), [" b"]);
     }
 }

@@ -158,9 +158,9 @@ impl Signed {
         for commit in record.commits() {
             *commits.entry(commit.sha.to_string()).or_default() |= commit.bound;
         }
-        let conversations = record.conversations().map(|build| {
-            let lineage = build.json().get_str("lineage_key").unwrap_or_default();
-            (lineage.to_owned(), build.signing_key_id().to_owned())
+        let conversations = record.conversations().into_iter().map(|it| {
+            let lineage = it.lineage_key().unwrap_or_default();
+            (lineage.to_owned(), it.build().signing_key_id().to_owned())
         });
         Self {
             head: record.head.to_owned(),
