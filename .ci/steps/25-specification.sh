@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# The schemas and cases are fresh, and the cases and rules account for each other.
+# The schemas, cases and list of rules are fresh, and the cases and rules account for each other.
 cargo xtask schemas --check
 cargo xtask vectors --check
+cargo xtask rules --check
 cargo xtask coverage
 
 # The independent validator, which the tests in xtask/tests also run.

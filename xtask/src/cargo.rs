@@ -1,10 +1,12 @@
 //! Running cargo, and the tasks that are one call of it.
 
 use std::env;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use conduct_test_support::repository;
+use serde_json::Value;
 
 /// Cargo, in the repository.
 pub fn command() -> Command {
@@ -20,6 +22,19 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
         output.with_context(|| format!("cannot start {}", command.get_program().display()))?;
     ensure!(output.status.success(), "{command:?} failed");
     Ok(output.stdout)
+}
+
+/// Runs a build, and gives the last program that it made.
+pub fn built_by(build: &mut Command) -> Result<PathBuf> {
+    let messages = output_of(build.arg("--message-format=json-render-diagnostics"))?;
+    let mut program = None;
+    for message in serde_json::Deserializer::from_slice(&messages).into_iter::<Value>() {
+        program = message?["executable"]
+            .as_str()
+            .map(PathBuf::from)
+            .or(program);
+    }
+    program.context("the build made no program")
 }
 
 pub fn bench(name: Option<&str>) -> Result<bool> {

@@ -10,23 +10,15 @@ use conduct_test_support::repository;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::conformance::CASES;
+use crate::conformance;
 use crate::rules::{self, Rules};
 
 /// A rule's id, and the case or test that names it.
-type Mention = (String, String);
+pub type Mention = (String, String);
 
 pub fn run() -> Result<bool> {
-    let (rules, cases) = (rules::load()?, conduct_suite::load(&repository(CASES))?);
-    let mut in_tests = Vec::new();
-    for entry in WalkDir::new(repository("crates")) {
-        let path = entry?.into_path();
-        if path.extension().is_some_and(|it| it == "rs") {
-            let source = fs::read_to_string(&path)?;
-            let place = path.display().to_string();
-            in_tests.extend(tested_rules(&source).map(|id| (id.to_owned(), place.clone())));
-        }
-    }
+    let (rules, cases) = (rules::load()?, conformance::cases()?);
+    let in_tests = in_tests()?;
     let in_case = |stored: &Stored| {
         let ids = stored.case.rules.iter();
         ids.map(|id| (id.clone(), stored.name.clone()))
@@ -50,6 +42,20 @@ pub fn run() -> Result<bool> {
         gaps.len()
     );
     Ok(gaps.is_empty())
+}
+
+/// The rules that tests name, each with its test's file.
+pub fn in_tests() -> Result<Vec<Mention>> {
+    let mut mentions = Vec::new();
+    for entry in WalkDir::new(repository("crates")).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|it| it == "rs") {
+            let source = fs::read_to_string(&path)?;
+            let place = path.strip_prefix(repository(""))?.display().to_string();
+            mentions.extend(tested_rules(&source).map(|id| (id.to_owned(), place.clone())));
+        }
+    }
+    Ok(mentions)
 }
 
 /// The ids in each `// Rules: A, B` comment that stands directly above a test.

@@ -11,10 +11,10 @@ use conduct_record_model::Digest;
 use conduct_test_support::{Sandbox, repository};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::cargo::{self, output_of};
+use crate::cargo::{self, built_by, output_of};
+use crate::{html, portable};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const COMPLETIONS: [(&str, &str); 4] = [
@@ -27,10 +27,44 @@ const COMPLETIONS: [(&str, &str); 4] = [
 /// Each file's place in an archive, and on disk.
 type Contents = Vec<(PathBuf, PathBuf)>;
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the specification and the suite, which need no release build
+    #[arg(long)]
+    specification: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let dist = repository("target/dist");
+    fs::create_dir_all(&dist)?;
+    let mut written = specification(&dist)?.to_vec();
+    if !args.specification {
+        written.push(command(&dist)?);
+    }
+    let mut checksums = String::new();
+    for path in written {
+        let name = path.strip_prefix(&dist)?.display();
+        writeln!(checksums, "{}  {name}", Digest::of(fs::read(&path)?))?;
+        println!("{}", path.display());
+    }
+    Ok(fs::write(dist.join("SHA256SUMS"), checksums)?)
+}
+
+/// The archive for other implementers, and its page. The copy of the page beside the archive
+/// finds the cases' files once that is unpacked.
+fn specification(dist: &Path) -> Result<[PathBuf; 2]> {
+    const PAGE: &str = "specification.html";
+    let (name, stage) = (format!("conduct-spec-{VERSION}"), Sandbox::new());
+    let mut contents = tracked(&["LICENSE", "conformance", "spec"])?;
+    contents.push((PAGE.into(), stage.write(PAGE, html::page("")?)));
+    fs::write(dist.join(PAGE), html::page(&format!("{name}/"))?)?;
+    Ok([write_archive(dist, &name, &contents)?, dist.join(PAGE)])
+}
+
+fn command(dist: &Path) -> Result<PathBuf> {
     let stage = Sandbox::new();
-    let mut command = staged_command(&stage)?;
-    command.extend(tracked(&[
+    let mut contents = staged_command(&stage)?;
+    contents.extend(tracked(&[
         "CHANGELOG.md",
         "LICENSE",
         "README.md",
@@ -38,44 +72,30 @@ pub fn run() -> Result<()> {
         "docs",
         "examples",
     ])?);
-    let format = tracked(&["LICENSE", "conformance", "spec"])?;
+    write_archive(dist, &format!("conduct-{VERSION}-{ARCH}-{OS}"), &contents)
+}
 
-    let dist = repository("target/dist");
-    fs::create_dir_all(&dist)?;
-    let mut checksums = String::new();
-    for (name, contents) in [
-        (format!("conduct-{VERSION}-{ARCH}-{OS}"), command),
-        (format!("conduct-spec-{VERSION}"), format),
-    ] {
-        let archive = dist.join(format!("{name}.tar.gz"));
-        write_archive(&archive, Path::new(&name), &contents)?;
-        writeln!(
-            checksums,
-            "{}  {name}.tar.gz",
-            Digest::of(fs::read(&archive)?)
-        )?;
-        println!("{}", archive.display());
+fn build() -> Result<PathBuf> {
+    let is_linux = OS == "linux";
+    let mut build = if is_linux {
+        portable::build()?
+    } else {
+        let mut cargo = cargo::command();
+        cargo.arg("build");
+        cargo
+    };
+    build.args(["--locked", "--profile", "dist", "--package", "conduct-cli"]);
+    let binary = built_by(&mut build)?;
+    if is_linux {
+        portable::check(&binary)?;
     }
-    Ok(fs::write(dist.join("SHA256SUMS"), checksums)?)
+    Ok(binary)
 }
 
 /// The release binary, with the completions and man pages that it writes.
 fn staged_command(stage: &Sandbox) -> Result<Contents> {
-    let build = [
-        "build",
-        "--locked",
-        "--release",
-        "--package",
-        "conduct-cli",
-        "--message-format=json",
-    ];
-    let messages = output_of(cargo::command().args(build))?;
     let binary = stage.path(format!("conduct{EXE_SUFFIX}"));
-    for message in serde_json::Deserializer::from_slice(&messages).into_iter::<Value>() {
-        if let Some(built) = message?["executable"].as_str() {
-            fs::copy(built, &binary)?;
-        }
-    }
+    fs::copy(build()?, &binary)?;
     for (shell, file) in COMPLETIONS {
         let script = output_of(stage.command(&binary).args(["completions", shell]))?;
         stage.write(Path::new("completions").join(file), script);
@@ -105,12 +125,13 @@ fn tracked(paths: &[&str]) -> Result<Contents> {
     Ok(files.map(|file| (file.into(), repository(file))).collect())
 }
 
-fn write_archive(archive: &Path, folder: &Path, contents: &Contents) -> Result<()> {
-    let mut tar = tar::Builder::new(GzEncoder::new(File::create(archive)?, Compression::best()));
+fn write_archive(dist: &Path, name: &str, contents: &Contents) -> Result<PathBuf> {
+    let archive = dist.join(format!("{name}.tar.gz"));
+    let mut tar = tar::Builder::new(GzEncoder::new(File::create(&archive)?, Compression::best()));
     tar.mode(tar::HeaderMode::Deterministic);
-    for (name, path) in contents {
-        tar.append_path_with_name(path, folder.join(name))?;
+    for (place, path) in contents {
+        tar.append_path_with_name(path, Path::new(name).join(place))?;
     }
     tar.into_inner()?.finish()?;
-    Ok(())
+    Ok(archive)
 }

@@ -34,6 +34,19 @@ impl Args {
         println!("{folder}: {} files, {} changed", files.len(), stale.len());
         Ok(true)
     }
+
+    /// The same for one file.
+    pub fn apply_to_file(&self, file: &str, text: &str) -> Result<bool> {
+        let path = repository(file);
+        if !self.check {
+            fs::write(&path, text)?;
+        }
+        let is_fresh = fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes());
+        if !is_fresh {
+            println!("out of date: {file}\nRun this again without --check, and commit it.");
+        }
+        Ok(is_fresh)
+    }
 }
 
 /// The paths inside `root` that are missing, different or left over.

@@ -7,8 +7,10 @@ mod conformance;
 mod coverage;
 mod dist;
 mod generated;
+mod html;
 mod mutants;
 mod packages;
+mod portable;
 mod prices;
 mod rules;
 mod schemas;
@@ -36,19 +38,22 @@ enum Task {
     CompareNode,
     /// Package every crate, then install and use the packages outside the checkout
     Packages,
-    /// Write the release archives to target/dist
-    Dist,
+    /// Write the release archives and the specification's page to target/dist
+    Dist(dist::Args),
     /// Write the built-in price table from the newest genai-prices on PyPI
     Prices(prices::Args),
     /// Write the JSON Schemas in spec/schemas
     Schemas(generated::Args),
     /// Write the conformance cases in conformance/cases
     Vectors(generated::Args),
+    /// Write the list of rules in spec/rules.json
+    Rules(generated::Args),
     /// Check that each rule, reason, flag and warning has a case
     Coverage,
-    /// Run an implementation through the conformance cases
+    /// Run conformance/run.py, on our own implementation unless a command follows `--`
+    #[command(disable_help_flag = true)]
     Conformance(conformance::Args),
-    /// Answer one conformance request, from standard input, with our own implementation
+    /// Answer conformance requests, from standard input, with our own implementation
     Answer,
     /// Check with cargo-mutants that the conformance cases notice any change to the verifier
     Mutants(mutants::Args),
@@ -66,12 +71,16 @@ impl Task {
             Self::Agents(args) => agents::run(&args),
             Self::CompareNode => cargo::compare_node(),
             Self::Packages => packages::run().map(|()| true),
-            Self::Dist => dist::run().map(|()| true),
+            Self::Dist(args) => dist::run(&args).map(|()| true),
             Self::Prices(args) => prices::run(&args).map(|()| true),
             Self::Schemas(args) => args.apply("spec/schemas", &schemas::generate()?),
             Self::Vectors(args) => args.apply(conformance::CASES, &conduct_suite::generate()?),
+            Self::Rules(args) => {
+                let list = rules::list(&rules::load()?, &conformance::cases()?);
+                args.apply_to_file("spec/rules.json", &list)
+            }
             Self::Coverage => coverage::run(),
-            Self::Conformance(args) => conformance::run(&args),
+            Self::Conformance(_) => conformance::run(),
             Self::Answer => conformance::answer().map(|()| true),
             Self::Mutants(args) => mutants::run(&args),
         }

@@ -32,6 +32,7 @@ fn file<T: JsonSchema>(name: &str) -> Result<(String, Vec<u8>)> {
         .for_serialize()
         .into_generator();
     let mut schema = generator.into_root_schema_for::<T>().to_value();
+    schema["$id"] = format!("urn:conduct:schema:1:{name}").into();
     // The bytes must not depend on serde_json's `preserve_order`.
     schema.sort_all_objects();
     let text = serde_json::to_string_pretty(&Schema::try_from(schema)?)? + "\n";

@@ -1,5 +1,7 @@
 //! The `verify` operation.
 
+use std::time::UNIX_EPOCH;
+
 use anyhow::Result;
 use conduct_suite::Outcome;
 use conduct_verifier::model::Time;
@@ -23,7 +25,8 @@ pub fn answer(files: &Files, expected: &Expected<'_>, set: conduct_suite::Limits
         Ok(report) => report,
         Err(error) => return Ok(crate::failed(Outcome::Error, error)),
     };
-    let mut answer = serde_json::to_value(report.result(&Time::from_unix_millis(0)?))?;
+    let now = Time::from_unix_millis(UNIX_EPOCH.elapsed()?.as_millis().try_into()?)?;
+    let mut answer = serde_json::to_value(report.result(&now))?;
     // The outcome is what a caller would act on: whether it is handed the statements.
     answer["outcome"] = match report.verified() {
         Some(_) => json!(Outcome::Valid),

@@ -14,9 +14,9 @@ fn main() -> anyhow::Result<ExitCode> {
 }
 
 fn run(stored: &Stored) -> Result<(), Failed> {
-    let answer = conduct_adapter::answer(&stored.question())?;
+    let answer = stored.ask(conduct_adapter::answer)?;
     let case = &stored.case;
-    case.expect.grade(&answer).map_err(|mismatch| {
+    case.grade(&answer).map_err(|mismatch| {
         let (rules, message) = (case.rules.join(", "), &answer["message"]);
         format!(
             "{} ({rules})\n{mismatch}message: {message}",

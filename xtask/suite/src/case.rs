@@ -1,11 +1,9 @@
-//! What a `case.json` holds, and reading the cases from disk.
+//! What a `case.json` holds.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -26,13 +24,42 @@ pub struct Case {
     pub rules: Vec<String>,
     /// What to do.
     pub request: Request,
+    /// Input files that are too large to store: each is its pieces, joined.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub described: BTreeMap<String, Vec<Piece>>,
+    /// The case does not apply to a program that strips a byte order mark or decodes UTF-16.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub raw_bytes: bool,
     /// What the answer has to hold.
     pub expect: Expect,
+    /// More members that the answer must have, each equal as JSON, in the strict profile.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub expect_strict: Map<String, Value>,
+}
+
+/// A run of a file that is described.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Piece {
+    /// The text, to be written as UTF-8.
+    pub text: String,
+    /// How often it is repeated.
+    pub times: usize,
+}
+
+/// Which times a member may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum When {
+    /// Any string of the time shape.
+    Any,
+    /// Such a string that is within ten minutes of the present, in UTC.
+    Now,
 }
 
 /// A part of the suite that an implementation can take on.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 pub enum Profile {
@@ -165,6 +192,12 @@ pub struct Expect {
     /// The names of members that the answer must not have, even as null.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<String>,
+    /// Arrays that are too long to write out, each with its number of entries.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lengths: BTreeMap<String, usize>,
+    /// Members that hold a time.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub times: BTreeMap<String, When>,
     /// Any others, such as `warnings` or `output`.
     #[serde(flatten)]
     pub others: Map<String, Value>,
@@ -178,50 +211,4 @@ pub struct Question {
     /// What to do with them.
     #[serde(flatten)]
     pub request: Request,
-}
-
-/// A case on disk.
-#[derive(Clone, Debug)]
-pub struct Stored {
-    /// `area/name`.
-    pub name: String,
-    /// Its folder.
-    pub folder: PathBuf,
-    /// Its `case.json`.
-    pub case: Case,
-}
-
-impl Stored {
-    /// The request, without the expectation.
-    pub fn question(&self) -> Question {
-        Question {
-            folder: self.folder.clone(),
-            request: self.case.request.clone(),
-        }
-    }
-}
-
-/// Reads every case that the manifest in `root` lists.
-pub fn load(root: &Path) -> Result<Vec<Stored>> {
-    #[derive(Deserialize)]
-    struct Manifest {
-        cases: Vec<Entry>,
-    }
-    #[derive(Deserialize)]
-    struct Entry {
-        name: String,
-    }
-
-    let manifest: Manifest = read(&root.join("manifest.json"))?;
-    let stored = manifest.cases.into_iter().map(|Entry { name }| {
-        let folder = root.join(&name);
-        let case = read(&folder.join("case.json"))?;
-        Ok(Stored { name, folder, case })
-    });
-    stored.collect()
-}
-
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let context = || format!("cannot read {}", path.display());
-    serde_json::from_slice(&fs::read(path).with_context(context)?).with_context(context)
 }

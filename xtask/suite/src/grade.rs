@@ -1,11 +1,13 @@
-//! Comparing an answer with what a case expects.
+//! Comparing an answer with what a case expects, so that `cargo test` needs no Python. Only
+//! `conformance/run.py` looks at the clock.
 
 use std::fmt;
 
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use crate::Expect;
+use crate::Case;
+use crate::authoring::TIME;
 
 /// The first member in which an answer is not as expected.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,31 +20,44 @@ pub struct Mismatch {
     pub answered: Option<Value>,
 }
 
-impl Expect {
+impl Case {
     /// Grades the outcome, then the reasons, then the flags, then whatever else is expected.
     pub fn grade(&self, answer: &Value) -> Result<(), Box<Mismatch>> {
+        let expect = &self.expect;
+        let mismatch = |member: &str, expected, answered| {
+            Err(Box::new(Mismatch {
+                member: member.to_owned(),
+                expected,
+                answered,
+            }))
+        };
         let verdict = [
-            ("outcome", Some(json!(self.outcome))),
-            ("reasons", self.reasons.clone().map(Value::from)),
-            ("flags", self.flags.clone().map(Value::from)),
+            ("outcome", Some(json!(expect.outcome))),
+            ("reasons", expect.reasons.clone().map(Value::from)),
+            ("flags", expect.flags.clone().map(Value::from)),
         ];
         let verdict = verdict.into_iter();
         let verdict = verdict.filter_map(|(member, expected)| Some((member, Some(expected?))));
-        let others = self.others.iter();
+        let others = expect.others.iter().chain(&self.expect_strict);
         let others = others.map(|(member, expected)| (member.as_str(), Some(expected.clone())));
-        let absent = self.absent.iter().map(|member| (member.as_str(), None));
+        let absent = expect.absent.iter().map(|member| (member.as_str(), None));
 
         for (member, expected) in verdict.chain(others).chain(absent) {
             let answered = answer.get(member);
             if answered.map(as_compared) != expected.as_ref().map(as_compared) {
-                return Err(Box::new(Mismatch {
-                    member: member.to_owned(),
-                    expected,
-                    answered: answered.cloned(),
-                }));
+                return mismatch(member, expected, answered.cloned());
             }
         }
-        Ok(())
+        for (member, &length) in &expect.lengths {
+            let answered = answer[member].as_array().map(Vec::len);
+            if answered != Some(length) {
+                return mismatch(member, Some(length.into()), answered.map(Value::from));
+            }
+        }
+        match expect.times.keys().find(|it| !TIME.fits(&answer[*it])) {
+            Some(member) => mismatch(member, Some(json!("a time")), answer.get(member).cloned()),
+            None => Ok(()),
+        }
     }
 }
 
@@ -72,9 +87,16 @@ mod tests {
             "flags": [{"count": 1}],
             "digest": null,
             "absent": ["lists_checked"],
+            "lengths": {"statements": 1},
+            "times": {"verified_at": "any"},
         });
-        let expect: Expect = serde_json::from_value(expect).unwrap();
-        expect.grade(answer).err().map(|mismatch| mismatch.member)
+        let case = json!({
+            "description": "", "profile": "core", "rules": [],
+            "request": {"operation": "canonicalize", "input": ""},
+            "expect": expect, "expect_strict": {"warnings": []},
+        });
+        let case: Case = serde_json::from_value(case).unwrap();
+        case.grade(answer).err().map(|mismatch| mismatch.member)
     }
 
     #[test]
@@ -85,6 +107,9 @@ mod tests {
             ("reasons", json!(["a", "b"])),
             ("flags", json!([{"count": 1.0}])),
             ("digest", json!(null)),
+            ("warnings", json!([])),
+            ("statements", json!([7])),
+            ("verified_at", json!("2026-03-01T12:00:00.000Z")),
         ] {
             assert_eq!(first_mismatch(&answer).as_deref(), Some(member));
             answer[member] = right;

@@ -41,7 +41,7 @@ fn the_worked_example_is_its_case() {
     assert!(page.contains(&Digest::of(texts[0]).to_string()));
     assert!(page.contains(signature.as_str().unwrap()));
 
-    let answer = conduct_adapter::answer(&case.question()).unwrap();
+    let answer = case.ask(conduct_adapter::answer).unwrap();
     for (member, shown) in parse(values[1]).as_object().unwrap() {
         assert_eq!(shown, &answer[member], "{member}");
     }

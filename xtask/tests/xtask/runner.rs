@@ -1,13 +1,30 @@
-//! `cargo xtask conformance`, on our implementation and on shell scripts that misbehave.
+//! `conformance/run.py`, through `cargo xtask conformance`, on our implementation and on shell scripts that misbehave.
 
 use std::fs;
 
-use conduct_test_support::{Outcome, Sandbox, run};
+use conduct_test_support::{Outcome, Sandbox, repository, run};
+use serde_json::{Value, json};
 
 /// A case that expects `0:signature_invalid`.
 const CASE: &str = "statements/v1-tampered";
-const RIGHT: &str = r#"echo '{"outcome":"invalid","reasons":["0:signature_invalid"],"flags":[]}'"#;
-const WRONG: &str = r#"echo '{"outcome":"invalid","reasons":["0:key_not_found"],"flags":[]}'"#;
+
+/// A command that prints the answer that `CASE` expects, with one member replaced.
+fn answering(member: &str, value: Value) -> String {
+    let case = crate::read_json(repository(&format!("conformance/cases/{CASE}/case.json")));
+    let mut answer = case["expect"].clone();
+    answer["warnings"] = case["expect_strict"]["warnings"].clone();
+    answer["verified_at"] = json!("2026-03-01T12:00:00.000Z");
+    answer[member] = value;
+    format!("echo '{answer}'")
+}
+
+fn right() -> String {
+    answering("message", json!("ignored"))
+}
+
+fn wrong() -> String {
+    answering("reasons", json!(["0:key_not_found"]))
+}
 
 fn conformance(sandbox: &Sandbox, arguments: &[&str]) -> Outcome {
     let mut command = sandbox.command(env!("CARGO_BIN_EXE_xtask"));
@@ -21,6 +38,7 @@ fn script(sandbox: &Sandbox, options: &[&str], script: &str) -> Outcome {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn profiles_and_names_choose_the_cases() {
     let sandbox = Sandbox::new();
     let passed = |profiles| {
@@ -37,9 +55,10 @@ fn profiles_and_names_choose_the_cases() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_request_has_a_folder_and_no_expectation() {
     let sandbox = Sandbox::new();
-    script(&sandbox, &[], &format!("cat > request.json; {RIGHT}")).exits(0);
+    script(&sandbox, &[], &format!("cat > request.json; {}", right())).exits(0);
     let mut request = crate::read_json(sandbox.path("request.json"));
     let folder = request.as_object_mut().unwrap().remove("folder").unwrap();
     let case = crate::read_json(format!("{}/case.json", folder.as_str().unwrap()));
@@ -47,8 +66,9 @@ fn the_request_has_a_folder_and_no_expectation() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_failure_shows_a_diff_and_the_rule() {
-    let noisy = format!(r"printf 'oops\033[2J' >&2; {WRONG}");
+    let noisy = format!(r"printf 'oops\033[2J' >&2; {}", wrong());
     let output = script(&Sandbox::new(), &[], &noisy).exits(1).stdout;
     for part in [
         "FAIL statements/v1-tampered",
@@ -62,6 +82,7 @@ fn a_failure_shows_a_diff_and_the_rule() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_crash_or_a_hang_fails_a_negative_case() {
     for (ending, cause) in [
         ("exit 1", "crashed"),
@@ -72,7 +93,7 @@ fn a_crash_or_a_hang_fails_a_negative_case() {
         let outcome = script(
             &Sandbox::new(),
             &["--timeout", "2"],
-            &format!("{RIGHT}; {ending}"),
+            &format!("{}; {ending}", right()),
         );
         assert!(outcome.exits(1).stdout.contains(cause), "{ending}");
     }
@@ -81,6 +102,7 @@ fn a_crash_or_a_hang_fails_a_negative_case() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn an_expected_failure_has_to_fail_and_to_exist() {
     let sandbox = Sandbox::new();
     let options = ["--expected-failures", "known.txt"];
@@ -88,12 +110,12 @@ fn an_expected_failure_has_to_fail_and_to_exist() {
         "known.txt",
         format!("\u{feff}# ours\r\n\r\n  {CASE}  # soon\r\n"),
     );
-    let outcome = script(&sandbox, &options, WRONG).exits(0);
+    let outcome = script(&sandbox, &options, &wrong()).exits(0);
     assert_eq!(
         outcome.last_line(),
         "0 passed, 0 failed, 1 failed as expected"
     );
-    let outcome = script(&sandbox, &options, RIGHT).exits(1);
+    let outcome = script(&sandbox, &options, &right()).exits(1);
     assert!(
         outcome
             .stdout
@@ -101,7 +123,7 @@ fn an_expected_failure_has_to_fail_and_to_exist() {
     );
 
     sandbox.write("known.txt", "\nstatements/gone\n");
-    let outcome = script(&sandbox, &options, RIGHT).exits(2);
+    let outcome = script(&sandbox, &options, &right()).exits(2);
     assert!(
         outcome
             .stderr
@@ -110,9 +132,10 @@ fn an_expected_failure_has_to_fail_and_to_exist() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn junit_holds_an_implementations_text_as_text() {
     let sandbox = Sandbox::new();
-    let noisy = format!("echo '</failure>]]>&' >&2; {WRONG}");
+    let noisy = format!("echo '</failure>]]>&' >&2; {}", wrong());
     script(&sandbox, &["--junit", "report.xml"], &noisy).exits(1);
     let xml = fs::read_to_string(sandbox.path("report.xml")).unwrap();
     assert!(
@@ -124,4 +147,62 @@ fn junit_holds_an_implementations_text_as_text() {
         "{xml}"
     );
     assert!(xml.contains("&lt;/failure&gt;]]&gt;&amp;"), "{xml}");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn each_member_of_the_result_is_graded() {
+    let sandbox = Sandbox::new();
+    for (member, value) in [
+        ("valid", json!(0)),
+        ("statements", json!([])),
+        ("lists_checked", json!(null)),
+        ("verified_at", json!("2026-03-01T12:00:00Z")),
+        ("warnings", json!(null)),
+    ] {
+        let command = answering(member, value);
+        let output = script(&sandbox, &[], &command).exits(1).stdout;
+        assert!(output.contains(&format!("`{member}`")), "{output}");
+        script(&sandbox, &["--profile", "core"], &command).exits((member != "warnings").into());
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_stale_time_fails_the_case_that_asks_for_now() {
+    let xtask = env!("CARGO_BIN_EXE_xtask");
+    let options = ["--filter", "inputs/verified-at", "--", "sh", "-c"];
+    for (edit, status) in [("", 0), (r#"s/"verified_at":"2/"verified_at":"1/"#, 1)] {
+        let command = format!("'{xtask}' answer | sed '{edit}'");
+        conformance(&Sandbox::new(), &[&options[..], &[&command]].concat()).exits(status);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_stream_is_started_again_after_a_crash() {
+    let xtask = env!("CARGO_BIN_EXE_xtask");
+    let command = format!("[ -e crashed ] && exec '{xtask}' answer; touch crashed; exit 3");
+    let options = ["--stream", "--filter", "inputs/empty-bundle", "--"];
+    let arguments = [&options[..], &["sh", "-c", &command]].concat();
+    let outcome = conformance(&Sandbox::new(), &arguments).exits(1);
+    assert_eq!(
+        outcome.last_line(),
+        "1 passed, 1 failed, 0 failed as expected"
+    );
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn only_a_whole_profile_conforms() {
+    let sandbox = Sandbox::new();
+    let statement = |options: &[&str]| {
+        let usual = ["--stream", "--profile", "substrate"];
+        conformance(&sandbox, &[&usual, options].concat()).stdout
+    };
+    let whole = statement(&[]);
+    assert!(whole.contains(&format!("Suite:          {} (", conduct_suite::SUITE)));
+    assert!(whole.contains("substrate:      conforms"), "{whole}");
+    assert!(statement(&["--filter", "hash"]).contains("substrate:      not shown"));
+    assert!(statement(&["--", "true"]).contains("substrate:      does not conform"));
 }

@@ -56,7 +56,7 @@ fn assert_statements_pass(statements: &[Value], types: usize) {
 }
 
 fn answer(case: &Stored) -> Value {
-    conduct_adapter::answer(&case.question()).unwrap()
+    case.ask(conduct_adapter::answer).unwrap()
 }
 
 fn case_file(path: &str) -> Value {
@@ -120,7 +120,8 @@ fn the_suite_and_our_results_pass() {
     assert_all_pass("conformance-case", &files.collect::<Vec<_>>());
     let verifying = cases
         .iter()
-        .filter(|it| matches!(it.case.request, Request::Verify { .. }));
+        .filter(|it| matches!(it.case.request, Request::Verify { .. }))
+        .filter(|it| it.case.described.is_empty());
     let results = verifying.map(answer).filter(|it| it["outcome"] != "error");
     assert_all_pass("verification-result", &results.collect::<Vec<_>>());
 }

@@ -24,7 +24,7 @@ fn no_two_cases_ask_and_expect_the_same() {
         let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
         let inputs = entries.filter(|entry| entry.file_name() != "case.json");
         let inputs = inputs.map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap()));
-        let terms = serde_json::to_string(&(case.request, case.expect)).unwrap();
+        let terms = serde_json::to_string(&(case.request, case.described, case.expect)).unwrap();
         let twin = seen.insert((terms, inputs.collect::<BTreeMap<_, _>>()), name.clone());
         assert_eq!(twin, None, "{name}");
     }
@@ -43,9 +43,35 @@ fn core_cases_ask_for_nothing_that_is_ours_alone() {
         let mut reasons = expect.reasons.iter().flatten();
         let is_ours = expect.outcome == Outcome::Error
             || reasons.any(|reason| our_reasons.iter().any(|ours| reason.ends_with(ours)))
-            || others.any(|member| member == "warnings" || member == "statements")
+            || others.any(|member| member == "warnings")
             || matches!(case.request, Request::Verify { limits, .. } if limits.is_some());
         assert!(!(is_ours && case.profile == Profile::Core), "{name}");
+    }
+}
+
+#[test]
+fn each_result_is_expected_whole() {
+    for Stored { name, case, .. } in cases() {
+        if !matches!(case.request, Request::Verify { .. }) || case.expect.outcome == Outcome::Error
+        {
+            continue;
+        }
+        let expect = serde_json::to_value(&case.expect).unwrap();
+        for member in [
+            "valid",
+            "reasons",
+            "flags",
+            "warnings",
+            "statements",
+            "lists_checked",
+            "verified_at",
+        ] {
+            let places = [&expect, &expect["lengths"], &expect["times"]];
+            let is_expected = places.iter().any(|place| place.get(member).is_some())
+                || case.expect_strict.contains_key(member)
+                || case.expect.absent.iter().any(|absent| absent == member);
+            assert!(is_expected, "{name} leaves out {member}");
+        }
     }
 }
 

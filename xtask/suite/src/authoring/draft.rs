@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::{Edit, bundle, canonical, digest, jwk, signed};
-use crate::{Case, Expect, Limits, Outcome, Profile, Request};
+use super::{bundle, canonical, digest, jwk, signed, whole};
+use crate::{Case, Limits, Outcome, Piece, Profile, Request, When};
 
 /// The cases of one folder.
 #[derive(Default)]
@@ -24,6 +24,9 @@ impl Area {
             request: json!({}),
             expect: json!({}),
             files: BTreeMap::new(),
+            described: BTreeMap::new(),
+            raw_bytes: false,
+            given: whole::Given::default(),
         };
         &mut self.drafts.push_mut((name.to_owned(), draft)).1
     }
@@ -31,9 +34,23 @@ impl Area {
     /// Moves these cases to the strict profile, because Mnemom's published rules leave them open.
     pub fn unsettled(&mut self, names: &[&str]) {
         for name in names {
-            let draft = self.drafts.iter_mut().find(|(other, _)| other == name);
-            draft.expect("a case of that name").1.strict();
+            self.named(name).strict();
         }
+    }
+
+    /// Notes a warning on the statement at `index` of cases that are about something else.
+    pub fn also_warns(&mut self, warning: &'static str, index: usize, names: &[&str]) {
+        for name in names {
+            self.named(name).also_warns(warning, index);
+        }
+    }
+
+    fn named(&mut self, name: &str) -> &mut Draft {
+        let mut drafts = self.drafts.iter_mut();
+        let draft = drafts.find(|(other, _)| other.replace(['_', '.'], "-") == name);
+        &mut draft
+            .unwrap_or_else(|| panic!("no case is called {name}"))
+            .1
     }
 }
 
@@ -44,6 +61,9 @@ pub struct Draft {
     request: Value,
     expect: Value,
     files: BTreeMap<String, Vec<u8>>,
+    described: BTreeMap<String, Vec<Piece>>,
+    raw_bytes: bool,
+    given: whole::Given,
 }
 
 /// How a JSON value is stored as an input file.
@@ -66,6 +86,24 @@ impl Draft {
         self
     }
 
+    /// Describes a file, in place of any that was stored: each text, so many times.
+    pub fn described(&mut self, name: &str, pieces: &[(&str, usize)]) -> &mut Self {
+        let piece = |&(text, times): &(&str, usize)| Piece {
+            text: text.to_owned(),
+            times,
+        };
+        self.files.remove(name);
+        let pieces = pieces.iter().map(piece).collect();
+        self.described.insert(name.to_owned(), pieces);
+        self
+    }
+
+    /// The case is not for a program that decodes text, as JSON-UTF8 allows.
+    pub fn raw_bytes(&mut self) -> &mut Self {
+        self.raw_bytes = true;
+        self
+    }
+
     pub fn asks(&mut self, request: Request) -> &mut Self {
         self.request = serde_json::to_value(request).expect("a request is JSON");
         self
@@ -80,14 +118,22 @@ impl Draft {
 
     /// The `case.json`, and the input files by name.
     pub fn finish(mut self) -> anyhow::Result<(Case, BTreeMap<String, Vec<u8>>)> {
+        let mut expect_strict = json!({});
+        if self.request["operation"] == "verify" && self.expect["outcome"] != "error" {
+            expect_strict = self.given.complete(&mut self.expect)?;
+        }
         // The bytes must not depend on serde_json's `preserve_order`.
         self.expect.sort_all_objects();
+        expect_strict.sort_all_objects();
         let case = Case {
             description: self.description,
             profile: self.profile,
             rules: self.rules,
             request: serde_json::from_value(self.request)?,
-            expect: serde_json::from_value::<Expect>(self.expect)?,
+            described: self.described,
+            raw_bytes: self.raw_bytes,
+            expect: serde_json::from_value(self.expect)?,
+            expect_strict: serde_json::from_value::<Map<_, _>>(expect_strict)?,
         };
         Ok((case, self.files))
     }
@@ -98,12 +144,19 @@ impl Draft {
     /// Verifies these bytes, under the first key unless another key set is given.
     pub fn text(&mut self, input: impl AsRef<[u8]>) -> &mut Self {
         self.request = json!({"operation": "verify", "input": "input.json", "keys": "keys.json"});
+        self.given.input = serde_json::from_slice(input.as_ref()).ok();
         self.file("input.json", input).keys(&[jwk(1)])
     }
 
     /// Verifies this value as it is.
     pub fn input(&mut self, input: &Value) -> &mut Self {
-        self.text(json_file(input))
+        self.text(json_file(input)).meaning(input)
+    }
+
+    /// Says what value the input spells, where a JSON library might read another.
+    pub fn meaning(&mut self, input: &Value) -> &mut Self {
+        self.given.input = Some(input.clone());
+        self
     }
 
     /// Verifies this statement, once it is signed.
@@ -121,6 +174,7 @@ impl Draft {
     }
 
     pub fn keys_text(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {
+        self.given.keys = serde_json::from_slice(bytes.as_ref()).unwrap_or_default();
         self.file("keys.json", bytes)
     }
 
@@ -136,6 +190,7 @@ impl Draft {
             .unwrap_or_default();
         let name = format!("lists-{}.json", names.len() + 1);
         names.push(json!(name));
+        self.given.has_lists = true;
         self.argument("lists", names).file(&name, bytes)
     }
 
@@ -187,13 +242,17 @@ impl Draft {
 
     pub fn flag(&mut self, flag: &str, subject: &str) -> &mut Self {
         let flag = json!({"flag": flag, "subject": subject});
-        self.expect = self.expect.and("flags", flag);
-        self
+        self.raises(flag)
     }
 
     pub fn counted_flag(&mut self, flag: &str, subject: &str, count: u64) -> &mut Self {
         let flag = json!({"flag": flag, "subject": subject, "count": count});
-        self.expect = self.expect.and("flags", flag);
+        self.raises(flag)
+    }
+
+    pub(super) fn raises(&mut self, flag: Value) -> &mut Self {
+        let flags = self.expect["flags"].as_array_mut();
+        flags.expect("the verdict comes first").push(flag);
         self
     }
 
@@ -209,13 +268,26 @@ impl Draft {
         self.strict()
     }
 
-    pub fn lists_checked(&mut self, entries: &[Value]) -> &mut Self {
-        self.expect["lists_checked"] = json!(entries);
+    /// Expects this warning on the statement at `index`, beside those that [`whole`] works out.
+    pub fn also_warns(&mut self, warning: &'static str, index: usize) -> &mut Self {
+        self.given.warnings.push((warning, index));
         self
     }
 
-    pub fn no_lists_checked(&mut self) -> &mut Self {
-        self.expect["absent"] = json!(["lists_checked"]);
+    /// Expects an invalid input with one reason for each of so many statements.
+    pub fn each_invalid(&mut self, statements: usize) -> &mut Self {
+        let lengths = json!({"reasons": statements, "statements": statements});
+        let members = json!({"flags": [], "warnings": [], "lengths": lengths});
+        self.expects(Outcome::Invalid, members).strict()
+    }
+
+    pub fn verified_now(&mut self) -> &mut Self {
+        self.expect["times"] = json!({"verified_at": When::Now});
+        self
+    }
+
+    pub fn lists_checked(&mut self, entries: &[Value]) -> &mut Self {
+        self.expect["lists_checked"] = json!(entries);
         self
     }
 

@@ -57,3 +57,31 @@ pub fn changed(subject: &str, path: &str, value: &Value) -> String {
     };
     format!("{subject} whose `{path}` is {value}.")
 }
+
+/// The same value in a spelling that shares as little as it can with the canonical one.
+pub fn respelled(value: &Value) -> String {
+    let escaped = |text: &str| {
+        let units: Vec<_> = text
+            .encode_utf16()
+            .map(|it| format!("\\u{it:04X}"))
+            .collect();
+        format!("\"{}\"", units.concat())
+    };
+    match value {
+        Value::Object(members) => {
+            let mut members: Vec<_> = members.iter().collect();
+            members.sort_by_key(|(name, _)| std::cmp::Reverse(*name));
+            let member = |(name, inner): (&String, _)| escaped(name) + " :\t" + &respelled(inner);
+            let members: Vec<_> = members.into_iter().map(member).collect();
+            format!("{{\r\n{}\r\n}}", members.join(",\r\n"))
+        }
+        Value::Array(entries) => {
+            let entries: Vec<_> = entries.iter().map(respelled).collect();
+            format!("[ {} ]", entries.join(" , "))
+        }
+        Value::String(text) => escaped(text),
+        Value::Number(number) if *value == 0 => format!("-{number}.0"),
+        Value::Number(number) if number.is_u64() => format!("{number}0E-1"),
+        _ => value.to_string(),
+    }
+}

@@ -8,12 +8,18 @@
 mod draft;
 mod edit;
 mod records;
+mod shapes;
 mod signing;
 mod summaries;
+mod sweep;
+mod whole;
 
 pub use draft::{Area, Draft, json_file};
-pub use edit::{Edit, changed};
+pub use edit::{Edit, changed, respelled};
 pub use records::*;
 pub use serde_json::{Value, json};
+pub use shapes::*;
 pub use signing::*;
 pub use summaries::*;
+pub use sweep::*;
+pub use whole::warning::*;

@@ -7,6 +7,7 @@ use super::{Edit, KID_1, digest, signed};
 pub const V1: &str = "AAP-ConductRecord/v1";
 pub const V2: &str = "AAP-ConductRecord/v2";
 pub const PR: &str = "AAP-PRRecord/v1";
+pub const BUNDLE: &str = "AAP-RecordBundle/v1";
 pub const LINEAGE: &str = "cid:00000000000000a1";
 pub const OTHER_LINEAGE: &str = "cid:00000000000000b2";
 pub const NOON: &str = "2026-03-01T12:00:00.000Z";
@@ -250,5 +251,5 @@ pub fn root() -> Value {
 /// A bundle of these statements, each signed unless it has a signature.
 pub fn bundle(statements: &[&Value]) -> Value {
     let statements: Vec<_> = statements.iter().copied().map(signed).collect();
-    json!({"typ": "AAP-RecordBundle/v1", "statements": statements})
+    json!({"typ": BUNDLE, "statements": statements})
 }

@@ -1,6 +1,5 @@
 //! Valid v1 and PR records, inside the allowlist and outside it.
 
-use super::warnings::{CONTENT, TEST_KEY};
 use crate::authoring::*;
 
 pub fn add(area: &mut Area) {

@@ -12,6 +12,7 @@ pub fn add(area: &mut Area) {
     depth(area);
     receipts(area);
     area.unsettled(&["runner-null", "door2-null", "receipt-null"]);
+    area.also_warns(LINE, 0, &["word-unknown-to-producers"]);
 }
 
 fn each_block(area: &mut Area) {
@@ -166,12 +167,14 @@ fn depth(area: &mut Area) {
     edits(area, "BLOCK-DEPTH", consistent, [
         ("object-at-level-8", "runner", down_to(8, json!({"wakes": 1, "usage": null}))),
         ("array-at-level-8", "runner", down_to(7, json!({"limits": []}))),
+        ("door2-at-level-8", "door2", down_to(8, json!({"wakes": 1}))),
         ("entry-at-level-8", "runner", down_to(6, json!({"limits": [{}]}))),
     ]);
     #[rustfmt::skip]
     edits(area, "BLOCK-DEPTH", inconsistent, [
         ("object-at-level-9", "runner", down_to(9, json!({}))),
         ("array-at-level-9", "runner", down_to(8, json!({"limits": []}))),
+        ("door2-at-level-9", "door2", down_to(9, json!({}))),
         ("entry-at-level-9", "runner", down_to(7, json!({"limits": [{}]}))),
     ]);
 }

@@ -1,6 +1,6 @@
 //! JSON text in, canonical bytes or an error out.
 
-use crate::authoring::{Area, Draft, json};
+use crate::authoring::*;
 use crate::{Outcome, Request};
 
 pub fn add(area: &mut Area) {
@@ -12,10 +12,56 @@ pub fn add(area: &mut Area) {
     }
     for (rule, description, cases) in REFUSED {
         for (name, input) in *cases {
-            canonicalize(area.case(name, rule, description), input).error();
+            let case = canonicalize(area.case(name, rule, description), input).error();
+            if matches!(*name, "byte-order-mark" | "utf-16") {
+                case.raw_bytes();
+            }
         }
     }
 }
+
+/// The same texts as inputs, since a verifier may read those by other code.
+pub fn as_inputs(area: &mut Area) {
+    let (mut texts, mut statements) = (Vec::new(), Vec::new());
+    let groups = WRITTEN.iter().filter(|(rule, ..)| *rule != "JSON-NUMBER");
+    for (name, input, output) in groups.flat_map(|(.., cases)| *cases) {
+        let value: Value = serde_json::from_str(output).unwrap_or_default();
+        assert_eq!(canonical(&value), *output);
+        let statement = signed(&root().with(name, value));
+        let rest = canonical(&statement.without(name));
+        texts.push(format!("{{\"{name}\":{input},{}", &rest[1..]));
+        statements.push(statement);
+    }
+    let description = "Each text that has a canonical form, in a statement signed in that form.";
+    area.case(
+        "every-spelling",
+        "SIG-BYTES JSON-ORDER JSON-STRING",
+        description,
+    )
+    .text(format!(
+        r#"{{"typ":"{BUNDLE}","statements":[{}]}}"#,
+        texts.join(",")
+    ))
+    .meaning(&bundle(&statements.iter().collect::<Vec<_>>()))
+    .valid();
+
+    for (rule, description, cases) in &REFUSED[..3] {
+        for (name, input) in cases.iter().filter(|(name, _)| !REPEATED.contains(name)) {
+            let case = area.case(
+                &format!("text-{name}"),
+                &format!("ERROR-TEXT {rule}"),
+                description,
+            );
+            case.text(input).error();
+            if *name == "utf-16" {
+                case.raw_bytes();
+            }
+        }
+    }
+}
+
+/// Other inputs have these already.
+const REPEATED: [&str; 2] = ["empty-text", "byte-order-mark"];
 
 fn canonicalize<'a>(case: &'a mut Draft, bytes: &[u8]) -> &'a mut Draft {
     let input = "input.json".to_owned();
@@ -45,6 +91,7 @@ const WRITTEN: &[Group<(&str, &str, &str)>] = &[
         ("order-nul", r#"{"a\u0000":1,"a":2}"#, r#"{"a":2,"a\u0000":1}"#),
         ("order-unescaped", r#"{"\u007a":1,"a":2,"\n":3,"A":4}"#, r#"{"\n":3,"A":4,"a":2,"z":1}"#),
         ("order-utf-16", "{\"\u{fb33}\":1,\"\u{1f600}\":2,\"\u{d7ff}\":3}", "{\"\u{d7ff}\":3,\"\u{1f600}\":2,\"\u{fb33}\":1}"),
+        ("order-within-utf-16", "{\"\u{1f601}\":1,\"\u{100}\":2,\"\u{e000}\":3,\"\u{ff}\":4,\"\u{1f600}\":5,\"z\":6}", "{\"z\":6,\"\u{ff}\":4,\"\u{100}\":2,\"\u{1f600}\":5,\"\u{1f601}\":1,\"\u{e000}\":3}"),
         ("order-nested", r#"{"b":[{"y":1,"x":2}],"a":{"d":3,"c":4}}"#, r#"{"a":{"c":4,"d":3},"b":[{"x":2,"y":1}]}"#),
         ("order-proto", r#"{"a":1,"__proto__":{"b":2}}"#, r#"{"__proto__":{"b":2},"a":1}"#),
     ]),
@@ -61,10 +108,14 @@ const WRITTEN: &[Group<(&str, &str, &str)>] = &[
         ("string-delete-and-separators", r#""\u007f\u0080\u2028\u2029""#, "\"\u{7f}\u{80}\u{2028}\u{2029}\""),
         ("string-not-normalized", r#""A\u030a\u212b\u00b5""#, "\"A\u{30a}\u{212b}\u{b5}\""),
         ("string-noncharacters", r#""\ufeff\uffff\ufffd""#, "\"\u{feff}\u{ffff}\u{fffd}\""),
+        ("string-other-invisibles", r#""\u0085\u009f\u00a0\u00ad\u200b\u202e""#, "\"\u{85}\u{9f}\u{a0}\u{ad}\u{200b}\u{202e}\""),
+        ("string-raw-delete", "\"\u{7f}\u{2028}\"", "\"\u{7f}\u{2028}\""),
+        ("string-more-controls", r#""\u0001\u0007\b\t\n\f\r\u000E\u0010\u001A\u001B""#, r#""\u0001\u0007\b\t\n\f\r\u000e\u0010\u001a\u001b""#),
         ("string-backslash-before-u", r#""\\ud800""#, r#""\\ud800""#),
     ]),
     ("JSON-SURROGATE", "A pair of surrogates is one character.", &[
         ("surrogate-pairs", r#""\ud800\udc00\uDBFF\uDFFF""#, "\"\u{10000}\u{10ffff}\""),
+        ("each-block-of-surrogates", r#""\ud900\udd00\uDA00\uDE00""#, "\"\u{50100}\u{90200}\""),
         ("beside-the-surrogates", r#""\ud7ff\ue000""#, "\"\u{d7ff}\u{e000}\""),
     ]),
     ("JSON-NUMBER", "A number is rounded to a double, and written as ECMAScript writes it.", &[
@@ -105,6 +156,26 @@ const REFUSED: &[Group<(&str, &[u8])>] = &[
         ("unknown-escape", br#""\x41""#),
         ("short-unicode-escape", br#""\u41""#),
         ("form-feed-as-white-space", b"\x0c1"),
+        ("vertical-tab-as-white-space", b"[\x0b1]"),
+        ("no-break-space-as-white-space", b"[1]\xc2\xa0"),
+        ("nul-after-the-value", b"[1]\0"),
+        ("bracket-after-the-value", b"{}}"),
+        ("crossed-brackets", b"[1}"),
+        ("no-comma", b"[1 2]"),
+        ("no-colon", br#"{"a" 1}"#),
+        ("name-a-number", b"{1:1}"),
+        ("minus-alone", b"[-]"),
+        ("negative-leading-zero", b"[-01]"),
+        ("sign-alone-in-exponent", b"[1e+]"),
+        ("hexadecimal", b"[0x10]"),
+        ("underscore-in-number", b"[1_0]"),
+        ("other-digits", b"[1\xd9\xa3]"),
+        ("short-literal", b"[nul]"),
+        ("raw-line-feed-in-string", b"\"a\nb\""),
+        ("raw-unit-separator-in-name", b"{\"\x1f\":1}"),
+        ("escaped-apostrophe", br#""\'""#),
+        ("signed-unicode-escape", br#""\u+041""#),
+        ("capital-unicode-escape", br#""\U0041""#),
     ]),
     ("JSON-UTF8", "The bytes are not plain UTF-8.", &[
         ("byte-order-mark", b"\xef\xbb\xbf{}"),
@@ -112,6 +183,8 @@ const REFUSED: &[Group<(&str, &[u8])>] = &[
         ("latin-1", b"\"\xb5\""),
         ("overlong-utf-8", b"\"\xc0\xaf\""),
         ("surrogate-in-utf-8", b"\"\xed\xa0\x80\""),
+        ("cut-utf-8", b"\"\xe2\x82\""),
+        ("pair-in-utf-8", b"\"\xed\xa0\xbd\xed\xb8\x80\""),
         ("past-the-last-code-point", b"\"\xf4\x90\x80\x80\""),
     ]),
     ("JSON-SURROGATE", "A surrogate lacks its partner.", &[
@@ -119,6 +192,11 @@ const REFUSED: &[Group<(&str, &[u8])>] = &[
         ("lone-low-surrogate", br#""\udfff""#),
         ("swapped-surrogates", br#""\udc00\ud800""#),
         ("high-surrogate-then-letter", br#""\udbff\u0041""#),
+        ("lone-surrogate-in-capitals", br#""\uD9AB""#),
+        ("two-high-surrogates", br#""\ud800\ud800""#),
+        ("two-low-surrogates", br#""\udc00\udc00""#),
+        ("pair-with-a-space-between", br#""\ud800 \udc00""#),
+        ("low-surrogate-after-a-backslash", br#""\\ud800\udc00""#),
         ("lone-surrogate-in-name", br#"{"\ud800":1}"#),
     ]),
     ("JSON-DUPLICATE", "An object has one name twice.", &[

@@ -11,6 +11,11 @@ pub fn add(area: &mut Area) {
     identity(area);
     unsound_members(area);
     area.unsettled(&["predecessor-takes-no-part"]);
+    #[rustfmt::skip]
+    area.also_warns(CONTENT, 1, &[
+        "by-prev-digest", "key-absent-and-a-number", "key-absent-and-empty",
+    ]);
+    area.also_warns(CONTENT, 2, &["fork-by-prev-digest"]);
 }
 
 /// A v1 record with only what a chain looks at, and a number to tell it from others.
@@ -173,6 +178,7 @@ fn unsound_members(area: &mut Area) {
     let torn = build(5).with("prev_digest", hex64('e'));
     #[rustfmt::skip]
     add_all(area, "CHAIN-MEMBERS BUNDLE-LOOKUP", &[
+        ("past-a-stray", "The check goes on after what is no object.", &[a, &json!(7), &build(2)], &["1:not_an_object", "2:chain_broken"]),
         ("forged-middle", "A forged build still holds its place.", &[a, &forged(b), c], &["1:signature_invalid"]),
         ("forged-root-counts", "A forged build can be the root.", &[&forged(a), &build(2)], &["0:signature_invalid", "1:chain_broken"]),
         ("forged-and-broken", "A chain's reason follows the build's own.", &[a, &forged(&build(2))], &["1:signature_invalid", "1:chain_broken"]),

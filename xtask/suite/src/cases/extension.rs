@@ -32,6 +32,24 @@ pub fn add(area: &mut Area) {
     lists(area);
     cut_offs(area);
     skipped(area);
+    #[rustfmt::skip]
+    area.also_warns(CONTENT, 0, &[
+        "earlier-has-no-list", "v1-entries-as-they-stand",
+    ]);
+    #[rustfmt::skip]
+    area.also_warns(CONTENT, 1, &[
+        "flag-before-links", "later-has-no-list",
+    ]);
+    #[rustfmt::skip]
+    area.also_warns(CALLS, 1, &[
+        "all-removed", "cut-off-before-removal", "flag-before-links", "one-removed",
+        "removed-in-v1", "v1-to-v1",
+    ]);
+    #[rustfmt::skip]
+    area.also_warns(ACTS, 1, &[
+        "changed-in-v1", "cut-off-of-later-v1", "flag-before-links", "later-has-no-list",
+        "removed-in-v1", "same-list-in-v1", "v2-to-v1",
+    ]);
 }
 
 fn pair(case: &mut Draft, earlier: &Build, later: &Build, flag: Expected) {
@@ -128,6 +146,9 @@ fn cut_offs(area: &mut Area) {
     for (name, time, flag, is_strict) in times {
         let description = changed("A v2 record follows a v1 record", "built_at", &time);
         let case = area.case(name, "EXTEND-CUTOFF EXTEND-INSTANT", &description);
+        if !TIME.fits(&time) {
+            case.also_warns(CONTENT, 0);
+        }
         pair(case, &earlier.with("built_at", time), &later, flag);
         if is_strict {
             case.strict();

@@ -9,6 +9,13 @@ pub fn add(area: &mut Area) {
     one_citation(area);
     whole_v1(area);
     summaries(area);
+    #[rustfmt::skip]
+    area.also_warns(CONTENT, 0, &[
+        "any-strings-will-do", "card-hash-a-number", "card-hash-empty",
+        "combined-commitment-a-number", "combined-commitment-empty",
+        "commitment-signature-a-number", "commitment-signature-empty", "id-a-number", "id-empty",
+        "id-with-escapes", "in-list-order", "list-not-an-array",
+    ]);
 }
 
 fn one_citation(area: &mut Area) {

@@ -5,6 +5,14 @@ use crate::authoring::*;
 pub fn add(area: &mut Area) {
     malformed(area);
     compared(area);
+    #[rustfmt::skip]
+    area.also_warns(CONTENT, 0, &[
+        "head-an-array", "signed-abbreviated", "signed-empty", "signed-in-capitals",
+    ]);
+    #[rustfmt::skip]
+    area.also_warns(CONTENT, 1, &[
+        "last-differs", "last-has-no-head", "last-matches",
+    ]);
 }
 
 fn malformed(area: &mut Area) {

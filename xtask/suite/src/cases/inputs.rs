@@ -37,9 +37,11 @@ fn unreadable(area: &mut Area) {
     ];
     for (name, rule, bytes) in cases {
         let description = "The input is not JSON text. Repairing it must not make it valid.";
-        area.case(name, &format!("ERROR-TEXT {rule}"), description)
-            .text(bytes)
-            .error();
+        let case = area.case(name, &format!("ERROR-TEXT {rule}"), description);
+        case.text(bytes).error();
+        if name == "byte-order-mark" {
+            case.raw_bytes();
+        }
     }
 }
 
@@ -112,7 +114,8 @@ fn numbers(area: &mut Area) {
     for (name, value, spelling) in exact {
         let description = format!("`{spelling}` is exactly `{}`.", canonical(&value));
         area.case(name, "INPUT-NUMBER JSON-EXACT", &description)
-            .text(spelled(value, spelling))
+            .text(spelled(value.clone(), spelling))
+            .meaning(&signed(&root().with("tree_size", value)))
             .valid();
     }
 }
@@ -322,5 +325,11 @@ fn results(area: &mut Area) {
             "2:signature_invalid",
             "head_mismatch",
             "summary_list_mismatch",
-        ]);
+        ])
+        .lists_checked(&[checked("", "statement", "list_malformed")]);
+    let description = "`verified_at` is the present time in UTC, whatever the local time zone.";
+    area.case("verified-at", "RESULT-TIME", description)
+        .bare(&root().with("tree_size", 0))
+        .valid()
+        .verified_now();
 }

@@ -1,4 +1,4 @@
-//! Both sides of each limit. The cases set small limits, so that their files stay small.
+//! Both sides of each limit, as a caller sets it and at its default.
 
 use crate::Limits;
 use crate::authoring::*;
@@ -9,6 +9,7 @@ pub fn add(area: &mut Area) {
     bytes(area);
     depth(area);
     statements(area);
+    defaults(area);
 }
 
 fn bytes(area: &mut Area) {
@@ -31,7 +32,40 @@ fn bytes(area: &mut Area) {
             .lists_text(padded(&json!([]), lists))
             .limits(limits);
         if name == "bytes-at-limit" {
-            case.valid();
+            case.valid().lists_checked(&[]);
+        } else {
+            case.error();
+        }
+    }
+}
+
+fn defaults(area: &mut Area) {
+    const MAX_BYTES: usize = 67_108_864;
+    let texts = [signed(&root()), json!({"keys": [jwk(1)]}), json!([])].map(|it| canonical(&it));
+    for (file, text) in ["input", "keys", "lists-1"].into_iter().zip(&texts) {
+        for (side, size) in [("at", MAX_BYTES), ("over", MAX_BYTES + 1)] {
+            let description = format!("`{file}.json` has {size} bytes, most of them spaces.");
+            let case = area.case(&format!("default-bytes-{file}-{side}"), RULES, &description);
+            case.bare(&root()).lists(&json!([])).strict();
+            case.described(
+                &format!("{file}.json"),
+                &[(text, 1), (" ", size - text.len())],
+            );
+            if side == "at" {
+                case.valid().lists_checked(&[]);
+            } else {
+                case.error();
+            }
+        }
+    }
+    let start = format!(r#"{{"typ":"{BUNDLE}","statements":["#);
+    for (side, count) in [("at", 100_000), ("over", 100_001)] {
+        let description = format!("A bundle has {count} statements, none of them an object.");
+        let case = area.case(&format!("default-statements-{side}"), RULES, &description);
+        let pieces = [(&*start, 1), ("null,", count - 1), ("null]}", 1)];
+        case.bundle(&[]).described("input.json", &pieces);
+        if side == "at" {
+            case.each_invalid(count);
         } else {
             case.error();
         }

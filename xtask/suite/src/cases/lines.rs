@@ -8,6 +8,7 @@ pub fn add(area: &mut Area) {
     fixed_texts(area);
     group_lines(area);
     verbs(area);
+    area.also_warns(LINE, 0, &["72-lines", "protection-older"]);
 }
 
 fn structure(area: &mut Area) {
@@ -67,7 +68,7 @@ fn fixed_texts(area: &mut Area) {
     let description = "The text fits its key. It is not compared with the record's fields.";
     for (name, key, text) in fitting {
         let case = area.case(name, "V2-FIXED-LINES CLAIM-PATTERN", description);
-        consistent(case, &v2().saying(key, &text));
+        consistent(case.also_warns(LINE, 0), &v2().saying(key, &text));
     }
     for (name, key, text) in [
         ("mu-older", "cost.mu", "not charged"),

@@ -69,8 +69,7 @@ fn joining(area: &mut Area) {
     )
     .bare(&record)
     .valid()
-    .summarized(&record, 1)
-    .no_lists_checked();
+    .summarized(&record, 1);
 }
 
 fn headers(area: &mut Area) {
@@ -173,7 +172,8 @@ fn targets(area: &mut Area) {
     )
     .bundle(&[])
     .lists(&whole(&v2()))
-    .invalid(MISMATCH);
+    .invalid(MISMATCH)
+    .lists_checked(&[checked(&digest(&v2()), "statement", "statement_not_found")]);
     area.case(
         "early-end",
         "LISTS-RESULT",
@@ -181,8 +181,7 @@ fn targets(area: &mut Area) {
     )
     .text("[]")
     .lists(&json!({}))
-    .invalid("bundle_not_an_object")
-    .no_lists_checked();
+    .invalid("bundle_not_an_object");
 }
 
 fn several_records(area: &mut Area) {

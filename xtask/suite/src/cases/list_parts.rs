@@ -253,6 +253,21 @@ fn groups(area: &mut Area) {
     let rows = tool_rows("observe", "pass", "T", 64);
     let full = decisions(&acts_of(&rows));
     let (many, folded) = overflowing();
+    // Mode `off` gives no verb, so those rows rank last. Among the rest, row order decides.
+    let muted = tool_rows("off", "block", "A", 19);
+    let (early, late) = (
+        tool_rows("nudge", "warn", "Z", 43),
+        tool_rows("nudge", "block", "A", 3),
+    );
+    let ranked = decisions(&acts_of(&[&muted[..], &early, &late].concat()));
+    let merged = [
+        row("off", "block", None, 19),
+        row("nudge", "block", None, 2),
+    ];
+    let kept = [&merged[..1], &early, &merged[1..], &late[..1]].concat();
+    let by_rank = v2()
+        .summing(&ranked, &kept)
+        .with("protection.tools_folded", 21);
     #[rustfmt::skip]
     let cases = [
         ("groups-counts-moved", "GROUP-ROWS", regrouped(2, 1, Some("Bash")), &usual[..], "groups_mismatch"),
@@ -262,6 +277,7 @@ fn groups(area: &mut Area) {
         ("groups-withheld-counted", "GROUP-ROWS", one_withheld.with(withheld, 1), &hidden, "ok"),
         ("groups-64", "GROUP-OVERFLOW", v2().summing(&full, &rows), &full, "ok"),
         ("groups-65", "GROUP-OVERFLOW", folded.clone(), &many, "ok"),
+        ("groups-65-by-verb-and-verdict", "GROUP-OVERFLOW", by_rank, &ranked, "ok"),
         ("groups-65-folded-miscounted", "GROUP-OVERFLOW", folded.with("protection.tools_folded", 19), &many, "groups_mismatch"),
         ("groups-65-wrong-name-kept", "GROUP-OVERFLOW", folded.with("protection.by.33.tool_name", "P33"), &many, "groups_mismatch"),
     ];

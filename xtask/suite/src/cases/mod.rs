@@ -2,21 +2,26 @@
 #![allow(clippy::wildcard_imports, reason = "`authoring` is the cases' prelude")]
 
 mod allowlist;
+mod base64;
 mod blocks;
 mod canonicalization;
 mod chains;
 mod extension;
 mod flags;
+mod habits;
 mod heads;
 mod inputs;
+mod instants;
 mod keys;
 mod limits;
 mod lines;
 mod links;
 mod list_pages;
 mod list_parts;
+mod numbers;
 mod producing;
 mod producing_summaries;
+mod shapes;
 mod share_cards;
 mod signatures;
 mod statements;
@@ -27,6 +32,7 @@ mod v2_record;
 mod warning_lines;
 mod warning_steps;
 mod warnings;
+mod wording;
 
 use std::collections::BTreeMap;
 
@@ -34,6 +40,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::authoring::{Area, canonical};
+use crate::{Case, SPECIFICATION, SUITE};
 
 type AddCases = fn(&mut Area);
 
@@ -41,20 +48,28 @@ type AddCases = fn(&mut Area);
 const AREAS: &[(&str, &[AddCases])] = &[
     ("allowlist", &[allowlist::add]),
     ("blocks", &[blocks::add]),
-    ("canonicalization", &[canonicalization::add]),
+    (
+        "canonicalization",
+        &[canonicalization::add, numbers::canonical_forms],
+    ),
     ("chains", &[chains::add]),
-    ("extension", &[extension::add]),
+    ("extension", &[extension::add, instants::add]),
     ("flags", &[flags::add]),
+    ("habits", &[habits::add]),
     ("heads", &[heads::add]),
-    ("inputs", &[inputs::add]),
-    ("keys", &[keys::add]),
+    (
+        "inputs",
+        &[inputs::add, canonicalization::as_inputs, numbers::exactness],
+    ),
+    ("keys", &[keys::add, base64::keys]),
     ("limits", &[limits::add]),
     ("lines", &[lines::add]),
     ("links", &[links::add]),
     ("lists", &[list_pages::add, list_parts::add]),
     ("producing", &[producing::add, producing_summaries::add]),
+    ("shapes", &[shapes::add]),
     ("share-cards", &[share_cards::add]),
-    ("signatures", &[signatures::add]),
+    ("signatures", &[signatures::add, base64::signatures]),
     ("statements", &[statements::add]),
     ("substrate", &[substrate::add]),
     ("v2-checkpoints", &[v2_checkpoints::add]),
@@ -64,7 +79,26 @@ const AREAS: &[(&str, &[AddCases])] = &[
         "warnings",
         &[warning_lines::add, warning_steps::add, warnings::add],
     ),
+    ("wording", &[wording::add]),
 ];
+
+/// Indented JSON in which an entry of a result's list takes one line, so that long lists stay
+/// readable.
+fn laid_out(case: &Case) -> Result<String> {
+    let mut text = String::new();
+    for line in serde_json::to_string_pretty(case)?.lines() {
+        let content = line.trim_start();
+        let level = (line.len() - content.len()) / 2;
+        let continues_entry = level > 3 || (level == 3 && content.starts_with(['}', ']']));
+        if continues_entry {
+            text.pop();
+            text += if text.ends_with(',') { " " } else { "" };
+        }
+        text += if continues_entry { content } else { line };
+        text.push('\n');
+    }
+    Ok(text)
+}
 
 /// Every file of the suite, by its path inside the suite's folder.
 pub fn generate() -> Result<BTreeMap<String, Vec<u8>>> {
@@ -82,7 +116,7 @@ pub fn generate() -> Result<BTreeMap<String, Vec<u8>>> {
             let is_new = manifest.insert(name.clone(), canonical(&entry)).is_none();
             ensure!(is_new, "two cases are called {name}");
 
-            let text = serde_json::to_string_pretty(&case)? + "\n";
+            let text = laid_out(&case)?;
             inputs.insert("case.json".to_owned(), text.into_bytes());
             for (file, bytes) in inputs {
                 files.insert(format!("{name}/{file}"), bytes);
@@ -90,7 +124,10 @@ pub fn generate() -> Result<BTreeMap<String, Vec<u8>>> {
         }
     }
     let entries: Vec<_> = manifest.into_values().collect();
-    let manifest = format!("{{\"cases\": [\n{}\n]}}\n", entries.join(",\n"));
+    let manifest = format!(
+        "{{\"specification\": \"{SPECIFICATION}\", \"suite\": \"{SUITE}\", \"cases\": [\n{}\n]}}\n",
+        entries.join(",\n")
+    );
     files.insert("manifest.json".to_owned(), manifest.into_bytes());
     Ok(files)
 }

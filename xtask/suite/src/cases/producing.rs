@@ -268,6 +268,8 @@ fn later_builds(area: &mut Area) {
         ("next-build", "PRODUCE-V1", "A build names the one before.", grown.with("built_at", LATER), Some(next.with("built_at", LATER))),
         ("next-build-same-time", "PRODUCE-FACTS", "Two builds may share a time.", grown.clone(), Some(next)),
         ("next-build-older", "PRODUCE-FACTS", "The build is older than the one before.", older, None),
+        ("next-build-fewer-citations", "PRODUCE-FACTS", "The previous build cites more.", grown.with("checkpoints", json!([])), None),
+        ("next-build-fewer-acts", "PRODUCE-FACTS", "The previous build holds more acts.", grown.with("decisions", json!([])), None),
         ("next-build-other-lineage", "PRODUCE-FACTS", "The previous build is of another lineage.", grown.with("lineage_key", OTHER_LINEAGE), None),
     ];
     for (name, rules, description, facts, record) in cases {
@@ -300,6 +302,7 @@ fn pr_records(area: &mut Area) {
             .with("built_at", LATER),
     );
     let second = v1().after(&first);
+    let third = v1().after(&second).with("built_at", LATER);
     let commits = json!([{"sha": "a".repeat(40), "bound": false}, {"sha": HEAD, "bound": true}]);
     let facts = json!({"commits": commits});
     let naming = |records: &[&Value]| pr(records).with("commits", &commits);
@@ -307,10 +310,13 @@ fn pr_records(area: &mut Area) {
         .with("built_at", LATER)
         .with("issued_at", LATER);
     #[rustfmt::skip]
-    let cases: [(_, _, _, &[_], _); 8] = [
+    let cases: [(_, _, _, &[_], _); 11] = [
         ("pr-record", "The head is the last commit.", facts.clone(), &[&first], Some(naming(&[&first]))),
         ("pr-record-of-two", "Its time is that of the newest record.", facts.clone(), &[&other, &first], Some(later)),
         ("pr-record-of-a-chain", "Only a lineage's last build is named.", facts.clone(), &[&first, &second], Some(naming(&[&second]))),
+        ("pr-record-of-a-chain-reversed", "The chain says which is last, not the order given.", facts.clone(), &[&second, &first, &second], Some(naming(&[&second]))),
+        ("pr-record-of-a-gap", "Without a link between them, the later time decides.", facts.clone(), &[&third, &first], Some(naming(&[&third]).with("built_at", LATER).with("issued_at", LATER))),
+        ("pr-record-of-a-fork", "Two builds are equally new.", facts.clone(), &[&first, &second, &second.with("cost.row_count", 2)], None),
         ("pr-record-with-cost", "The cost is carried as given.", facts.with("cost", pr_cost()), &[&first], Some(naming(&[&first]).with("cost", pr_cost()))),
         ("pr-record-with-stray-cost", "The cost has a share of another lineage.", facts.with("cost", pr_cost()), &[&other], None),
         ("pr-record-without-commits", "There is no head.", json!({"commits": []}), &[&first], None),

@@ -259,6 +259,19 @@ fn weak_keys(area: &mut Area) {
         .invalid(INVALID);
 }
 
+/// Tries keys with a part of order 8 until k has the residue that turns that part into `r`.
+fn holding_with_small_r(r: EdwardsPoint, residue: u8) -> ([u8; 32], Crafted) {
+    let (_, mut secret) = first_key();
+    loop {
+        secret += Scalar::ONE;
+        let public = encode(EdwardsPoint::mul_base(&secret) + EIGHT_TORSION[1]);
+        let crafted = Crafted::new(public, secret, encode(r), Scalar::ZERO);
+        if crafted.k_residue == residue {
+            return (public, crafted);
+        }
+    }
+}
+
 fn weak_r(area: &mut Area) {
     let (public, secret) = first_key();
     for (name, r) in [
@@ -275,6 +288,19 @@ fn weak_r(area: &mut Area) {
             "The key's holder signed with an R of small order.",
         )
         .input(&Crafted::new(public, secret, r, Scalar::ZERO).statement())
+        .invalid(INVALID)
+        .strict();
+    }
+    for (index, &r) in (0_u8..8).zip(&EIGHT_TORSION) {
+        let (public, crafted) = holding_with_small_r(r, (8 - index) % 8);
+        let description = "R has small order, and so has a part of the key. The equation holds.";
+        area.case(
+            &format!("r-small-order-{index}-holds"),
+            "SIG-R-POINT",
+            description,
+        )
+        .input(&crafted.statement())
+        .keys(&[jwk_of(KID_1, &public)])
         .invalid(INVALID)
         .strict();
     }

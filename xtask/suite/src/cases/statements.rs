@@ -9,6 +9,7 @@ pub fn add(area: &mut Area) {
     order_of_steps(area);
     digests(area);
     predecessors(area);
+    area.also_warns(CONTENT, 0, &["v1-strange-values"]);
 }
 
 fn each_type(area: &mut Area) {

@@ -1,6 +1,5 @@
 //! Lines that agree with their record's fields, and lines that do not.
 
-use super::warnings::{CONTENT, LINE, TEST_KEY};
 use crate::authoring::*;
 
 pub fn add(area: &mut Area) {
@@ -36,6 +35,7 @@ fn true_lines(area: &mut Area) {
         ("line-every-verb", v1().acting(&every_act(Some("Bash")))),
         ("line-all-acts-off", v1().acting(&[act("off", "block", None)])),
         ("line-older-texts", older.saying("cost.mu", "not charged")),
+        ("line-repeated", v1().and("lines", &v1()["lines"][0])),
         ("line-missing", v1().with("lines", json!([]))),
         ("line-fields-missing", v1().without("cost").without("goal").without("people").without("protection")),
     ];
@@ -199,6 +199,7 @@ fn with_members_missing(area: &mut Area) {
         ("key", v1(), json!({"text": "not charged"}), json!({"text": three})),
         ("key-with-class", v1(), json!({"class": "measured", "text": "0 compactions"}), json!({"class": "verdict", "text": "0 compactions"})),
         ("key-of-an-act", v1(), json!({"text": "stopped Bash"}), json!({"text": "stopped Read"})),
+        ("key-of-a-later-act", v1().acting(&[act("off", "pass", None), act("nudge", "warn", None)]), json!({"text": "flagged"}), json!({"text": "stopped"})),
         ("key-and-tool", toolless, json!({"class": "verdict", "text": "stopped Read"}), json!({"class": "measured", "text": "stopped Read"})),
         ("key-and-acts", v1().without("protection"), json!({"text": "flagged"}), json!({"text": "sealed contract"})),
         ("key-and-text", v1(), json!({"class": "verdict"}), json!({"class": "estimate"})),

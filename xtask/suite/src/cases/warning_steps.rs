@@ -1,13 +1,6 @@
 //! Warnings that compare a build with the one before it.
 
-use super::warnings::{CONTENT, TEST_KEY};
 use crate::authoring::*;
-
-pub const SUPERSEDED: &str = "superseded_record";
-pub const CALLS: &str = "fewer_calls_than_previous";
-pub const ACTS: &str = "fewer_acts_than_previous";
-pub const COST: &str = "lower_cost_than_previous";
-pub const MOVED: &str = "organization_changed";
 
 pub fn add(area: &mut Area) {
     figures(area);

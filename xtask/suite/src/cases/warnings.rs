@@ -2,16 +2,8 @@
 
 use ed25519_dalek::SigningKey;
 
-use super::warning_steps::{ACTS, CALLS, COST, MOVED, SUPERSEDED, build};
+use super::warning_steps::build;
 use crate::authoring::*;
-
-pub const CONTENT: &str = "content_outside_allowlist";
-/// Every case that verifies a signature under the first key raises this.
-pub const TEST_KEY: (&str, &str) = ("published_test_key", KID_1);
-pub const LINE: &str = "line_contradicts_fields";
-const MEMBER: &str = "unsigned_bundle_member";
-const UNLINKED: &str = "unlinked_record";
-const PRIVATE: &str = "private_key_in_key_set";
 
 pub fn add(area: &mut Area) {
     bundle_members(area);
