@@ -152,15 +152,17 @@ impl From<Option<Usage>> for Tokens {
     }
 }
 
-/// A reporter's signed commitment to a call. The ledger passes it on and does not check it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Binding {
-    /// What the reporter committed to.
-    pub commitment: Commitment,
-    /// Its signature on that.
-    pub signature: CommitmentSignature,
-    /// The key that signed.
-    pub key_id: Option<Id>,
+object! {
+    /// A reporter's signed commitment to a call. The ledger passes it on and does not check it.
+    #[derive(Clone, Debug, PartialEq, Eq)]
+    pub struct Binding in "binding" {
+        /// What the reporter committed to.
+        pub commitment: Commitment,
+        /// Its signature on that.
+        pub signature: CommitmentSignature,
+        /// The key that signed.
+        pub key_id: Option<Id>,
+    }
 }
 
 /// Where billing for the µ share stands.

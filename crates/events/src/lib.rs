@@ -1,5 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+#[macro_use]
+mod declare;
+
 mod amount;
 mod behind;
 pub mod checkout;
@@ -7,18 +10,16 @@ mod commit;
 mod event;
 mod evidence;
 mod ids;
-mod json;
+mod line;
 pub mod prices;
-#[cfg(feature = "schemars")]
-mod schema;
 pub mod usage;
 
 pub use amount::Amount;
 pub use behind::{Behind, CommitMarks, EditTrace, Role, Transition};
 pub use commit::Commit;
+pub use declare::EventError;
 pub use event::{Billing, Binding, Call, Event, EventKind, Naming, Tokens};
 pub use evidence::Evidence;
 pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
-pub use json::EventError;
 pub use prices::{PriceFileError, Prices, Unpriced};
 pub use usage::Usage;

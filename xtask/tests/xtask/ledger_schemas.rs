@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::schemas::refused;
 
 /// An event of each type, with every member that it may have.
-fn events() -> [Value; 9] {
+fn events() -> [Value; 10] {
     let hash = "aB".repeat(32);
     let mut events = [
         json!({
@@ -20,6 +20,13 @@ fn events() -> [Value; 9] {
             "binding": {"commitment": "c", "signature": "s", "key_id": "k"},
         }),
         json!({"type": "call", "provider": "p", "model": "m", "refused": true}),
+        json!({
+            "type": "call", "provider": "p", "model": "m", "served_by": "n",
+            "usage": {"input": 1, "output": 1, "details": {
+                "speed": "fast", "web_searches": 1,
+                "parts": [{"model": "o", "usage": {"input": 1, "output": 1}}],
+            }},
+        }),
         json!({"type": "act", "mode": "enforce", "verdict": "block", "tool_name": "Bash"}),
         json!({"type": "goal_seal", "contract_sha256": hash}),
         json!({"type": "goal_verdict", "on_goal": true}),

@@ -6,25 +6,27 @@ use serde::{Deserialize, Serialize};
 
 use super::details::{Details, Part};
 
-/// The tokens of one call, its [parts](Details::parts) included. No token is in two counts.
-///
-/// Of two reports of one call, the greater knows more.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Usage {
-    /// Input that was neither read from a cache nor written to one.
-    pub input: u32,
-    /// Input read from a cache.
-    pub cache_read: u32,
-    /// Input written to a cache for a provider's usual term, which is five minutes at Anthropic.
-    pub cache_write_5m: u32,
-    /// Input written to a cache for a long term: an hour at Anthropic, twelve at OpenAI.
-    pub cache_write_1h: u32,
-    /// Output, reasoning included.
-    pub output: u32,
-    /// Whatever else bears on the price. An ordinary call has none.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub details: Option<Box<Details>>,
+object! {
+    /// The tokens of one call, its [parts](Details::parts) included. No token is in two counts.
+    ///
+    /// Of two reports of one call, the greater knows more.
+    #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(default)]
+    pub struct Usage in "usage" {
+        /// Input that was neither read from a cache nor written to one.
+        pub input: u32,
+        /// Input read from a cache.
+        pub cache_read: u32 = 0,
+        /// Input written to a cache for a provider's usual term, which is five minutes at Anthropic.
+        pub cache_write_5m: u32 = 0,
+        /// Input written to a cache for a long term: an hour at Anthropic, twelve at OpenAI.
+        pub cache_write_1h: u32 = 0,
+        /// Output, reasoning included.
+        pub output: u32,
+        /// Whatever else bears on the price. An ordinary call has none.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub details: Option<Box<Details>>,
+    }
 }
 
 impl Usage {

@@ -9,67 +9,72 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Usage;
 
-/// How a call was served, the tools that the provider ran for it, and which of its tokens were
-/// not text. Each token count is a share of one of the five, and leaves out the [`parts`](Self::parts).
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Details {
-    /// The service tier, such as `flex`, `priority` or `batch`.
-    #[serde(skip_serializing_if = "is_default")]
-    pub service_tier: Term,
-    /// `fast` for Anthropic's fast mode.
-    #[serde(skip_serializing_if = "is_default")]
-    pub speed: Term,
-    /// Where inference was confined to, such as `us`.
-    #[serde(skip_serializing_if = "is_default")]
-    pub region: Term,
-    /// Web searches that the provider ran.
-    #[serde(skip_serializing_if = "is_default")]
-    pub web_searches: u32,
-    /// Searches of stored files that the provider ran.
-    #[serde(skip_serializing_if = "is_default")]
-    pub file_searches: u32,
-    /// Of `input`, the audio.
-    #[serde(skip_serializing_if = "is_default")]
-    pub input_audio: u32,
-    /// Of `input`, the images.
-    #[serde(skip_serializing_if = "is_default")]
-    pub input_image: u32,
-    /// Of `input`, the video.
-    #[serde(skip_serializing_if = "is_default")]
-    pub input_video: u32,
-    /// Of `cache_read`, the audio.
-    #[serde(skip_serializing_if = "is_default")]
-    pub cache_read_audio: u32,
-    /// Of `cache_read`, the images.
-    #[serde(skip_serializing_if = "is_default")]
-    pub cache_read_image: u32,
-    /// Of `output`, the audio.
-    #[serde(skip_serializing_if = "is_default")]
-    pub output_audio: u32,
-    /// Of `output`, the images.
-    #[serde(skip_serializing_if = "is_default")]
-    pub output_image: u32,
-    /// Of `output`, the video.
-    #[serde(skip_serializing_if = "is_default")]
-    pub output_video: u32,
-    /// The shares of the call that are priced by themselves.
-    #[serde(skip_serializing_if = "is_default")]
-    pub parts: Vec<Part>,
+object! {
+    /// How a call was served, the tools that the provider ran for it, and which of its tokens were
+    /// not text. Each token count is a share of one of the five, and leaves out the
+    /// [`parts`](Self::parts).
+    #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+    #[serde(default)]
+    pub struct Details in "details" {
+        /// The service tier, such as `flex`, `priority` or `batch`.
+        #[serde(skip_serializing_if = "is_default")]
+        pub service_tier: Term = Term::default(),
+        /// `fast` for Anthropic's fast mode.
+        #[serde(skip_serializing_if = "is_default")]
+        pub speed: Term = Term::default(),
+        /// Where inference was confined to, such as `us`.
+        #[serde(skip_serializing_if = "is_default")]
+        pub region: Term = Term::default(),
+        /// Web searches that the provider ran.
+        #[serde(skip_serializing_if = "is_default")]
+        pub web_searches: u32 = 0,
+        /// Searches of stored files that the provider ran.
+        #[serde(skip_serializing_if = "is_default")]
+        pub file_searches: u32 = 0,
+        /// Of `input`, the audio.
+        #[serde(skip_serializing_if = "is_default")]
+        pub input_audio: u32 = 0,
+        /// Of `input`, the images.
+        #[serde(skip_serializing_if = "is_default")]
+        pub input_image: u32 = 0,
+        /// Of `input`, the video.
+        #[serde(skip_serializing_if = "is_default")]
+        pub input_video: u32 = 0,
+        /// Of `cache_read`, the audio.
+        #[serde(skip_serializing_if = "is_default")]
+        pub cache_read_audio: u32 = 0,
+        /// Of `cache_read`, the images.
+        #[serde(skip_serializing_if = "is_default")]
+        pub cache_read_image: u32 = 0,
+        /// Of `output`, the audio.
+        #[serde(skip_serializing_if = "is_default")]
+        pub output_audio: u32 = 0,
+        /// Of `output`, the images.
+        #[serde(skip_serializing_if = "is_default")]
+        pub output_image: u32 = 0,
+        /// Of `output`, the video.
+        #[serde(skip_serializing_if = "is_default")]
+        pub output_video: u32 = 0,
+        /// The shares of the call that are priced by themselves.
+        #[serde(skip_serializing_if = "is_default")]
+        pub parts: Vec<Part> = Vec::new(),
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// A request that the provider made within a call, such as a compaction or an advisor's turn.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Part {
-    /// The model that it is billed under, unless that is the call's.
-    #[serde(default, skip_serializing_if = "Option::is_none", with = "model")]
-    pub model: Option<Model>,
-    /// What it used.
-    pub usage: Usage,
+object! {
+    /// A request that the provider made within a call, such as a compaction or an advisor's turn.
+    #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+    pub struct Part in "parts" {
+        /// The model that it is billed under, unless that is the call's.
+        #[serde(default, skip_serializing_if = "Option::is_none", with = "model")]
+        pub model: Option<Model>,
+        /// What it used.
+        pub usage: Usage,
+    }
 }
 
 /// A model's name, brought into shape as it is read.

@@ -1,6 +1,6 @@
 //! Reading event lines.
 
-use conduct_events::{Conversation, Event, EventError};
+use conduct_events::{Conversation, Event, EventError, Prices};
 use serde_json::{Value, json};
 
 use crate::{AT, call, event, with};
@@ -36,6 +36,15 @@ fn a_bad_member_is_named_and_its_value_is_not_repeated() {
         (json!({"usage": {"input": 1.5, "output": 1}}), "`input`"),
         (json!({"usage": {"input": 5e9, "output": 1}}), "`input`"),
         (json!({"usage": {"SECRET": 1}}), "of `usage`"),
+        (json!({"served_by": "a SECRET plan"}), "`served_by`"),
+        (
+            json!({"usage": {"input": 1, "output": 1, "details": {"speed": "a SECRET"}}}),
+            "`speed`",
+        ),
+        (
+            json!({"usage": {"input": 1, "output": 1, "details": {"parts": ["SECRET"]}}}),
+            "`parts`",
+        ),
         (
             json!({"usage": {"input": 1, "output": 1}, "refused": true}),
             "refused",
@@ -66,7 +75,8 @@ fn harmless_spellings_give_the_same_event() {
     let plain = json!({"card_hash": "ab".repeat(32), "sdk_version": "mine@1"});
     let other = json!({
         "card_hash": "AB".repeat(32), "sdk_version": " mine/1 ", "at": "2026-03-02t11:00:00+01:00",
-        "usage": {"input": 1e3, "output": 100.0, "cache_read": 0}, "agent": null, "refused": false,
+        "usage": {"input": 1e3, "output": 100.0, "cache_read": 0, "details": {"speed": "Standard"}},
+        "agent": null, "refused": false,
     });
     assert_eq!(call("1", other), call("1", plain));
     for at in [
@@ -87,4 +97,19 @@ fn a_conversation_id_that_could_be_content_is_kept_only_as_its_key() {
     let key = Conversation::new("fix the SECRET bug").lineage_key();
     assert_eq!(named.conversation.as_str(), key.as_str());
     assert!(key.as_str().starts_with("cid:") && key.as_str().len() == 20);
+}
+
+#[test]
+fn a_line_can_say_all_that_bears_on_a_price() {
+    let advice = json!({"model": "claude-opus-4-7", "usage": {"input": 100, "output": 0}});
+    let details = json!({"region": "us", "web_searches": 1, "parts": [advice]});
+    let usage = json!({"input": 1100, "output": 0, "details": details});
+    let call = call(
+        "1",
+        json!({"model": "alias", "served_by": "claude-haiku-4-5", "usage": usage}),
+    );
+    assert_eq!(
+        Prices::default().of_event(&call),
+        Some(1_100_000 + 10_000_000 + 500_000)
+    );
 }

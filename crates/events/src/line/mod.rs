@@ -1,0 +1,112 @@
+//! An event as one line of JSON: reading it, and its schema.
+
+mod types;
+mod values;
+
+use conduct_canonical_json::{Document, Object};
+#[cfg(feature = "schemars")]
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+use self::types::{Common, Line, Source};
+use crate::declare::{Declared, EventError, MAX_BYTES, Result, invalid, member, only};
+use crate::{Conversation, Event};
+
+const TYPES: [Type; 8] = [
+    Type::of::<types::CallLine>(),
+    Type::of::<types::ActLine>(),
+    Type::of::<types::GoalSealLine>(),
+    Type::of::<types::GoalVerdictLine>(),
+    Type::of::<types::PersonMessageLine>(),
+    Type::of::<types::CompactionLine>(),
+    Type::of::<types::CommitLine>(),
+    Type::of::<types::BillingLine>(),
+];
+
+struct Type {
+    name: &'static str,
+    read: fn(Object<'_>, Option<&Conversation>) -> Result<Event>,
+    #[cfg(feature = "schemars")]
+    schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+impl Type {
+    const fn of<L: Line>() -> Self {
+        Self {
+            name: L::TYPE,
+            read: read::<L>,
+            #[cfg(feature = "schemars")]
+            schema: schema::<L>,
+        }
+    }
+}
+
+impl Event {
+    /// Reads one line of an event file. An event that names no conversation gets `default`.
+    pub fn from_json(line: &str, default: Option<&Conversation>) -> Result<Self> {
+        if line.len() > MAX_BYTES {
+            return Err(EventError::TooLarge);
+        }
+        let document = Document::parse(line).map_err(|error| EventError::Json {
+            kind: error.kind,
+            column: error.position.column,
+        })?;
+        let object = document.root().as_object().ok_or(EventError::NotAnObject)?;
+        let name: String = member(object, "type", None)?;
+        let Some(found) = TYPES.iter().find(|it| it.name == name) else {
+            let names = TYPES.map(|it| it.name).join("`, `");
+            return Err(invalid("type", format_args!("must be one of `{names}`")));
+        };
+        (found.read)(object, default)
+    }
+}
+
+fn read<L: Line>(object: Object<'_>, default: Option<&Conversation>) -> Result<Event> {
+    only(object, "the event", &[&["type"], Common::NAMES, L::NAMES])?;
+    let common = Common::read_members(object)?;
+    let named = common.conversation.map(|id| Conversation::new(&id.0));
+    let conversation = named.or_else(|| default.cloned());
+    let conversation = conversation.ok_or(EventError::Missing("conversation"))?;
+    let (id, kind) = L::read_members(object)?.into_event(&Source {
+        conversation: &conversation,
+        id: common.id,
+    })?;
+    Ok(Event {
+        conversation,
+        id,
+        at: common.at,
+        kind,
+    })
+}
+
+#[cfg(feature = "schemars")]
+fn schema<L: Line>(generator: &mut SchemaGenerator) -> Schema {
+    use crate::declare::{add_member, empty_object};
+
+    let mut object = empty_object();
+    object.insert("title".into(), L::TYPE.into());
+    add_member(
+        &mut object,
+        "type",
+        "",
+        json_schema!({"const": L::TYPE}),
+        false,
+    );
+    Common::describe(&mut object, generator);
+    L::describe(&mut object, generator);
+    object.insert("allOf".into(), [L::rules()].into());
+    object
+}
+
+#[cfg(feature = "schemars")]
+impl JsonSchema for Event {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Event".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "One thing that happened in a conversation, without any of its content.",
+            "oneOf": TYPES.map(|it| (it.schema)(generator)),
+        })
+    }
+}
