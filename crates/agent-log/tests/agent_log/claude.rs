@@ -1,8 +1,8 @@
-use conduct_agent_log::Reading;
+use conduct_agent_log::{Reading, Skipped};
 use conduct_events::{EventKind, Tokens, Usage};
 use conduct_test_support::agent_logs::ClaudeLog;
 
-use crate::{calls, count, read};
+use crate::{calls, count, read, tokens};
 
 fn lines(members: &[&str]) -> Reading {
     let mut log = ClaudeLog::new(1);
@@ -16,14 +16,6 @@ fn assistant(id: &str, model: &str, usage: &str) -> String {
     format!(
         r#""type":"assistant","message":{{"id":"{id}","model":"{model}","content":[],"usage":{usage}}}"#
     )
-}
-
-fn stopped_tools(reading: &Reading) -> Vec<Option<String>> {
-    let tools = reading.events.iter().filter_map(|event| match &event.kind {
-        EventKind::Act(act) => Some(act.tool_name.as_ref().map(ToString::to_string)),
-        _ => None,
-    });
-    tools.collect()
 }
 
 #[test]
@@ -140,63 +132,48 @@ fn only_a_compact_boundary_is_a_compaction() {
 }
 
 #[test]
-fn a_refusal_is_a_failed_result_with_a_known_opening() {
-    for (output, failed, is_refusal) in [
-        (
-            "The user doesn't want to take this action right now.",
-            true,
-            true,
-        ),
-        ("Claude requested permissions to use Write, but", true, true),
-        ("Output redirection to '/a' was blocked.", true, true),
-        (
-            "This Bash command contains multiple operations. The",
-            true,
-            true,
-        ),
-        ("This command requires approval", true, true),
-        (
-            "Permission to use Bash with command rm has been denied.",
-            true,
-            true,
-        ),
-        ("This command requires approval", false, false),
-        ("Exit code 1\nThis command requires approval", true, false),
-        ("This command is deprecated", true, false),
-    ] {
-        let mut log = ClaudeLog::new(1);
-        let id = log.tool_use("Write", "{}");
-        let tools = stopped_tools(&read(&log.tool_result(&id, output, failed).take()));
-        assert_eq!(
-            tools,
-            Vec::from_iter(is_refusal.then(|| Some("Write".into()))),
-            "{output}"
-        );
-    }
-}
-
-#[test]
-fn a_hooks_block_and_the_marked_result_are_one_act() {
-    let mut log = ClaudeLog::new(1);
-    let id = log.tool_use("Edit", "{}");
-    for event in ["PreToolUse", "PostToolUse", "Stop"] {
-        log.line(&format!(
-            r#""type":"attachment","attachment":{{"type":"hook_blocking_error","hookEvent":"{event}","toolUseID":"{id}"}}"#
-        ));
-    }
-    log.line(&format!(
-        r#""type":"user","toolDenialKind":"hook","message":{{"content":[{{"type":"tool_result","tool_use_id":"{id}"}}]}}"#
-    ));
-    let reading = read(&log.take());
-    assert_eq!(
-        stopped_tools(&reading),
-        [Some("Edit".into()), Some("Edit".into())]
+fn a_side_agent_that_is_only_in_progress_lines_counts() {
+    let call = assistant(
+        "msg_1",
+        "claude-haiku-4-5",
+        r#"{"input_tokens":5,"output_tokens":7}"#,
     );
-    assert_eq!(reading.events[1].id, reading.events[2].id);
+    let carried = |line: &str| format!(r#""type":"progress","data":{{"message":{{{line}}}}}"#);
+    let reading = lines(&[
+        &carried(r#""type":"user","message":{"content":"the task"}"#),
+        &carried(&carried(&call)),
+        r#""type":"progress","data":{"type":"bash_progress","message":"half way"}"#,
+    ]);
+    assert_eq!(
+        (reading.events.len(), tokens(&reading)),
+        (1, vec![[5, 0, 7]])
+    );
+    assert_eq!(reading.skipped, Skipped::default());
 }
 
 #[test]
-fn a_tool_name_that_could_be_content_is_withheld() {
-    let reading = read(&ClaudeLog::new(1).refusal("read my secret file").take());
-    assert_eq!(stopped_tools(&reading), [None]);
+fn all_before_a_copied_call_is_a_copy() {
+    let mut log = ClaudeLog::new(1);
+    let copied = log.person().refusal("Edit").take();
+    let copied = copied.replace(
+        r#""requestId""#,
+        r#""requestSessionId":"parent","requestId""#,
+    );
+    let reading = read(&(copied + &log.person().shell("ls", "").take()));
+    assert_eq!((reading.events.len(), calls(&reading).len()), (2, 1));
+    assert_eq!(count(&reading, &EventKind::PersonMessage), 1);
+}
+
+#[test]
+fn usage_in_an_unknown_form_is_counted() {
+    let reading = lines(&[
+        &assistant(
+            "msg_1",
+            "claude-opus-4-7",
+            r#"{"input_tokens":1,"output_tokens":1}"#,
+        ),
+        &assistant("msg_2", "claude-opus-4-7", r#"{"tokens":2}"#),
+        r#""type":"not-yet-invented","usage":{"output_tokens":3}"#,
+    ]);
+    assert_eq!(reading.skipped.unread_usage, 2);
 }

@@ -1,7 +1,9 @@
 //! Files as people save them, and files that are no log.
 
-use conduct_agent_log::Damage;
+use conduct_agent_log::{Damage, Wanted, read_file};
+use conduct_test_support::Sandbox;
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use crate::{calls, read};
 
@@ -102,5 +104,20 @@ fn an_endless_line_is_refused() {
     assert_eq!(
         error.to_string(),
         "line 1 is longer than the limit of 268435456 bytes"
+    );
+}
+
+#[test]
+fn a_compressed_log_is_read_through_all_its_frames() {
+    let (sandbox, mut log) = (Sandbox::new(), CodexLog::new(1, "/work"));
+    let parts = [log.work(2).take(), log.work(3).take()];
+    let frames = parts
+        .map(|it| compress_to_vec(it.as_bytes(), CompressionLevel::Fastest))
+        .concat();
+    let read = |bytes| read_file(&sandbox.write("log.jsonl.zst", bytes), Wanted::default());
+    assert_eq!(calls(&read(&frames[..]).unwrap()).len(), 5);
+    assert_eq!(
+        read(&frames[..frames.len() - 9]).unwrap_err().to_string(),
+        "it is not whole zstd data"
     );
 }

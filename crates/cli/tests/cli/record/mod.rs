@@ -12,6 +12,7 @@ use crate::conduct;
 mod commits;
 mod durability;
 mod events;
+mod finding;
 mod logs;
 mod options;
 mod pages;

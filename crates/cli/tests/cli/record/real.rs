@@ -8,7 +8,7 @@ use conduct_test_support::agent_logs::ClaudeLog;
 use conduct_test_support::{Sandbox, repository, run, test_data};
 use serde_json::{Value, json};
 
-use super::{assert_clean, assert_home_holds_no_content, build, logged};
+use super::{assert_clean, assert_home_holds_no_content, build, logged, record, statements};
 use crate::conduct;
 
 /// The Python verifier accepts the latest bundle too.
@@ -137,4 +137,47 @@ fn a_log_of_50_000_calls_gives_a_v2_whose_lists_check_out() {
     let verify = ["verify", "bundle.json", "--json"];
     assert_clean(&run(crate::command(&sandbox).args(verify).args(&lists)));
     assert_python_agrees(&sandbox, &lists);
+}
+
+#[test]
+#[ignore = "needs CONDUCT_TEST_DATA"]
+fn each_reported_case_gives_its_expected_totals() {
+    let table = fs::read_to_string(test_data("cases/expected.tsv")).unwrap();
+    let rows: Vec<_> = table
+        .lines()
+        .filter(|row| row.starts_with("logs/"))
+        .collect();
+    assert!(rows.len() >= 9);
+    for row in rows {
+        let (sandbox, cells) = (Sandbox::new(), Vec::from_iter(row.split('\t')));
+        let folder = test_data("cases").join(cells[0]).display().to_string();
+        let records = statements(&sandbox, &record(&sandbox, &[&folder]).exits(0));
+        let logged = logged(&sandbox);
+        assert_eq!(records.len(), logged.len(), "{row}");
+        let tokens = |kind| {
+            logged
+                .iter()
+                .map(|it| it["tokens"][kind].as_u64().unwrap())
+                .sum()
+        };
+        let mmu = |it: &Value| {
+            it["cost"]["model_cost_mmu"]
+                .as_str()
+                .unwrap()
+                .parse::<u64>()
+                .unwrap()
+        };
+        let found: [u64; 3] = [
+            tokens("input"),
+            tokens("output"),
+            records.iter().map(mmu).sum(),
+        ];
+        for (found, expected) in found.iter().zip(&cells[1..]) {
+            assert!(
+                expected.is_empty() || found.to_string() == *expected,
+                "{found} in {row}"
+            );
+        }
+        assert_home_holds_no_content(&sandbox);
+    }
 }
