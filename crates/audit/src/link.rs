@@ -14,10 +14,11 @@ pub(crate) fn link(
     counted: &[Counted],
     ledger: Option<&Ledger>,
 ) -> Result<Vec<Arc<Conversation>>, Error> {
-    let index = ledger.map(Ledger::commits).transpose()?.unwrap_or_default();
+    let index = ledger.map(|it| it.evidence::<conduct_events::Commit>(conduct_ledger::Wanted::All));
+    let index = index.transpose()?.unwrap_or_default();
     let (mut made, mut indexed) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
     for entry in &index {
-        let sha = entry.commit.sha.as_str();
+        let sha = entry.evidence.sha.as_str();
         made.entry(entry.lineage.as_str()).or_default().push(sha);
         indexed.insert(sha);
     }

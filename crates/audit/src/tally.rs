@@ -95,14 +95,15 @@ impl Tally {
         for fingerprint in &inventory.substrates {
             self.add_substrate(audit, fingerprint);
         }
-        self.conversations
-            .extend(inventory.lineages.iter().map(|(key, head)| Counted {
+        self.conversations.extend(inventory.lineages.iter().map(
+            |conduct_ledger::InventoryLineage { key, head, .. }| Counted {
                 lineage_key: Some(key.to_string()),
                 in_ledger: true,
                 head: *head,
                 published: published.lineages.remove(key.as_str()).unwrap_or_default(),
                 ..Counted::default()
-            }));
+            },
+        ));
         let exported = &audit.exports.checkpoints;
         inventory.scan(|entry| {
             let (substrate, conversation) = (entry.substrate, entry.lineage);

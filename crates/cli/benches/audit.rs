@@ -185,7 +185,7 @@ fn write_advisories(sandbox: &Sandbox) -> Vec<PathBuf> {
 fn write_ledger(path: &Path, hashes: &[LockfileHash]) {
     let models = ["claude-sonnet-4-6", "claude-opus-4-6", "claude-haiku-4-5"];
     let mut ledger = Ledger::open(path).unwrap();
-    let mut batch = ledger.batch().unwrap();
+    let mut events = Vec::new();
     for number in 0..CHECKPOINTS {
         let substrate = Fingerprint {
             provider: "anthropic".parse().unwrap(),
@@ -200,7 +200,7 @@ fn write_ledger(path: &Path, hashes: &[LockfileHash]) {
             at: jiff::Timestamp::from_second(second).unwrap(),
             kind: EventKind::Call(Call::new(substrate, Tokens::Unknown)),
         };
-        batch.add(&event).unwrap();
+        events.push(event);
     }
-    batch.commit().unwrap();
+    ledger.store(&events).unwrap();
 }

@@ -1,25 +1,53 @@
 //! Opening the user's ledger.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow};
-use conduct_ledger::Ledger;
+use anyhow::{Context, Result, anyhow, ensure};
+use conduct_ledger::{BuildError, Ledger, Location};
 use conduct_record_model::Id;
 
 use crate::{home, prices};
 
+const LEDGER: &str = "CONDUCT_LEDGER";
 const ORG_ID: &str = "CONDUCT_ORG_ID";
+const OWNER: &str = "CONDUCT_OWNER";
 
-/// The ledger's file, which may not exist yet.
-pub fn path() -> Result<PathBuf> {
-    Ok(home::dir()?.join("ledger.db"))
+/// `$CONDUCT_LEDGER`, or the file in the user's home. It may not exist yet.
+pub fn location() -> Result<Location> {
+    let (home, named) = (home::dir()?, variable(LEDGER)?);
+    let own = home.join("ledger.db");
+    let mut location = match named {
+        Some(named) => named
+            .parse()
+            .with_context(|| format!("cannot use {LEDGER}"))?,
+        None => Location::from(&own),
+    };
+    if location.path() != Some(&own) {
+        location = location.with_client(&client_id(&home, &own)?);
+        if let Ok(user) = env::var("USER").or_else(|_| env::var("USERNAME")) {
+            location = location.with_label(&user);
+        }
+    }
+    if let Some(owner) = variable(OWNER)? {
+        let is_short = owner.len() <= 128 && !owner.contains(char::is_control);
+        ensure!(is_short, "{OWNER} must be one line of at most 128 bytes");
+        location = location.with_owner(&owner);
+    }
+    Ok(location)
 }
 
-/// The ledger to record in, made if need be. `$CONDUCT_ORG_ID` becomes its `org_id`.
+/// The ledger to record in, made if need be.
 pub fn open() -> Result<Ledger> {
-    let (path, org_id) = (path()?, org_id()?);
-    let mut ledger = Ledger::open(&path).with_context(|| cannot_open(&path))?;
+    open_at(&location()?)
+}
+
+/// The same at `location`. `$CONDUCT_ORG_ID` becomes the `org_id` of the user's conversations.
+pub fn open_at(location: &Location) -> Result<Ledger> {
+    let org_id = variable(ORG_ID)?.map(|id| id.parse::<Id>()).transpose();
+    let org_id = org_id.map_err(|error| anyhow!("{ORG_ID} {}", error.problem))?;
+    let mut ledger = Ledger::open(location).with_context(|| format!("cannot open {location}"))?;
     ledger.set_prices(prices::load(None)?);
     if let Some(org_id) = org_id {
         ledger.set_org_id(&org_id)?;
@@ -29,24 +57,74 @@ pub fn open() -> Result<Ledger> {
 
 /// The ledger, if anything was ever recorded.
 pub fn open_existing() -> Result<Option<Ledger>> {
-    let path = path()?;
-    let mut ledger = Ledger::open_existing(&path).with_context(|| cannot_open(&path))?;
+    let location = location()?;
+    let ledger = Ledger::open_existing(&location);
+    let mut ledger = ledger.with_context(|| format!("cannot open {location}"))?;
     if let Some(ledger) = &mut ledger {
         ledger.set_prices(prices::load(None)?);
     }
     Ok(ledger)
 }
 
-fn org_id() -> Result<Option<Id>> {
-    let value = env::var_os(ORG_ID).unwrap_or_default();
-    let value = value.to_string_lossy();
-    let id = Some(value.trim())
-        .filter(|id| !id.is_empty())
-        .map(str::parse::<Id>);
-    id.transpose()
-        .map_err(|error| anyhow!("{ORG_ID} {}", error.problem))
+/// Adds the way on to why a conversation was not signed.
+pub fn advise(error: BuildError) -> anyhow::Error {
+    let advice = match error {
+        BuildError::Unpriced { .. } => {
+            "run `conduct prices update`, give a price with --prices, or leave those calls out of \
+             the cost with `conduct record --without-price`"
+        }
+        BuildError::Damaged { .. } => {
+            "restore the ledger from a backup, or run `conduct prune --damaged` and record again"
+        }
+        other => return other.into(),
+    };
+    anyhow!("{error}; {advice}")
 }
 
-fn cannot_open(path: &Path) -> String {
-    format!("cannot open {}", path.display())
+fn variable(name: &str) -> Result<Option<String>> {
+    let value = env::var_os(name).unwrap_or_default();
+    let value = value
+        .to_str()
+        .with_context(|| format!("{name} is not UTF-8"))?;
+    Ok(Some(value.trim().to_owned()).filter(|value| !value.is_empty()))
+}
+
+/// What tells this home from others on a shared ledger. It starts as the id of the home's `own`
+/// ledger, so that what is exported from there stays this home's.
+fn client_id(home: &Path, own: &Path) -> Result<String> {
+    let file = home.join("client-id");
+    let read = || {
+        Some(
+            fs::read_to_string(&file)
+                .ok()?
+                .trim()
+                .parse::<Id>()
+                .ok()?
+                .to_string(),
+        )
+    };
+    if let Some(id) = read() {
+        return Ok(id);
+    }
+    let id = match Ledger::open_existing(own).ok().flatten() {
+        Some(ledger) => ledger.id()?,
+        None => format!("{:016x}", getrandom::u64()?),
+    };
+    let keep = || {
+        let mut folder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        folder.recursive(true).create(home)?;
+        let mut draft = tempfile::NamedTempFile::new_in(home)?;
+        writeln!(draft, "{id}")?;
+        std::io::Result::Ok(draft.persist_noclobber(&file)?)
+    };
+    match keep() {
+        // Another command got there first.
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            read().with_context(|| format!("{} holds no id; remove it", file.display()))
+        }
+        // A home that cannot be written can still read a shared ledger.
+        _ => Ok(id),
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 
 use conduct_events::Prices;
 use conduct_keyring::Keyring;
+use conduct_ledger::Location;
 
 use crate::limits::MAX_TIMEOUT;
 use crate::{AccessKey, Provider, Timeouts, Upstream};
@@ -27,8 +27,8 @@ pub struct Config {
     pub extra_roots: Option<String>,
     /// How long to wait for clients and providers.
     pub timeouts: Timeouts,
-    /// The ledger's file.
-    pub ledger: PathBuf,
+    /// Where the ledger is.
+    pub ledger: Location,
     /// What calls are priced by.
     pub prices: Prices,
     /// Signs bundles, and gives the key set.

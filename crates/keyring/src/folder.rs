@@ -2,7 +2,7 @@
 //!
 //! A key file is written once and never changed or removed. The index is replaced by a rename, and
 //! only after the key files that it names are durable. So readers need no lock, and a writer that
-//! dies leaves at worst a file that nothing names.
+//! dies leaves at worst a key that nothing names, or a draft, which the next use removes.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
@@ -15,6 +15,9 @@ use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
 use crate::{Error, index};
+
+/// How the name of a file starts while it is written. It may hold a private key.
+const DRAFT: &str = ".tmp";
 
 #[derive(Clone, Debug)]
 pub struct Folder {
@@ -53,6 +56,36 @@ impl Folder {
         }
     }
 
+    /// Removes what a killed writer left, unless one is at work or the folder is read-only.
+    pub fn tidy(&self) {
+        if self.drafts().is_ok_and(|drafts| !drafts.is_empty())
+            && let Ok(lock) = File::open(self.path.join("lock"))
+            && lock.try_lock().is_ok()
+        {
+            let _ = self.remove_drafts();
+        }
+    }
+
+    fn drafts(&self) -> io::Result<Vec<PathBuf>> {
+        let mut drafts = Vec::new();
+        for entry in fs::read_dir(&self.path)? {
+            let entry = entry?;
+            if entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(DRAFT.as_bytes())
+            {
+                drafts.push(entry.path());
+            }
+        }
+        Ok(drafts)
+    }
+
+    /// Only the holder of the lock may do this.
+    fn remove_drafts(&self) -> io::Result<()> {
+        self.drafts()?.into_iter().try_for_each(fs::remove_file)
+    }
+
     /// Makes the folder if need be, and waits until no one else is changing it.
     pub fn lock(&self) -> Result<Locked<'_>, Error> {
         create_private_dir(&self.path).map_err(Error::io("create", &self.path))?;
@@ -63,6 +96,8 @@ impl Folder {
         options.mode(0o600);
         let file = options.open(&path).map_err(Error::io("open", &path))?;
         file.lock().map_err(Error::io("lock", &path))?;
+        self.remove_drafts()
+            .map_err(Error::io("clean", &self.path))?;
         Ok(Locked {
             folder: self,
             _lock: file,
@@ -102,7 +137,7 @@ impl Locked<'_> {
 
     /// A durable file with a temporary name. `tempfile` creates it with mode 0600.
     fn stage(&self, contents: &[u8]) -> io::Result<NamedTempFile> {
-        let mut file = NamedTempFile::new_in(&self.folder.path)?;
+        let mut file = NamedTempFile::with_prefix_in(DRAFT, &self.folder.path)?;
         file.write_all(contents)?;
         file.as_file().sync_all()?;
         Ok(file)

@@ -60,6 +60,7 @@ impl Keyring {
 
     /// The keys in the folder, with their states. This reads no secret.
     pub fn states(&self) -> Result<KeyStates, Error> {
+        self.folder.tidy();
         self.folder.read_index()
     }
 
@@ -77,7 +78,7 @@ impl Keyring {
         Ok(keys)
     }
 
-    /// A signer for the key that signs now. It knows which keys were revoked.
+    /// A signer for the key that signs now. It knows which keys are published and which revoked.
     pub fn signer(&self) -> Result<Signer, Error> {
         let states = self.states()?;
         let signer = match (&self.supplied, states.active()) {
@@ -85,6 +86,7 @@ impl Keyring {
             (None, Some(active)) => self.folder.read_key(active)?.signer(),
             (None, None) => return Err(Error::NoKey(self.dir().to_owned())),
         };
+        let signer = signer.with_published(states.published(None).cloned());
         Ok(signer.with_revoked(states.compromised().map(|key| key.id().clone())))
     }
 

@@ -33,6 +33,7 @@ fn calls(count: u32) -> Vec<Event> {
             cache_write_5m: n % 3001,
             cache_write_1h: 0,
             output: 1 + n % 811,
+            details: None,
         };
         let substrate = models[n as usize / 100 % 3].clone();
         let short = format!("conversation-{}", n / 250);
@@ -66,11 +67,10 @@ fn measure(count: u32) -> Vec<(&'static str, Duration)> {
     let write = |_| Ok::<_, Error>(());
     let pages = time_once(|| ledger.list_pages(head.digest(), 1 << 24, write).unwrap());
     let mark = time_once(|| {
-        let mut batch = ledger.batch().unwrap();
-        batch
-            .mark_lockfile(&long, LockfileHash::of(""), None)
-            .unwrap();
-        batch.commit().unwrap()
+        let always = [Timestamp::MIN..=Timestamp::MAX];
+        ledger
+            .mark_lockfile(&long, LockfileHash::of(""), &always)
+            .unwrap()
     });
     vec![
         ("Price and store", store),

@@ -1,23 +1,25 @@
-//! What can go wrong with the store, and with one lineage's build.
+//! What can go wrong with the ledger, and with one conversation's build.
 
 use std::io;
 use std::path::PathBuf;
 
 use conduct_record_model::{Digest, Id};
 
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
 /// Why the ledger could not be opened, read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Its folder or file could not be made.
+    /// Its folder could not be made.
     #[error("cannot make {}", path.display())]
     Create {
-        /// The folder or file.
+        /// The folder.
         path: PathBuf,
         /// What the system said.
         source: io::Error,
     },
-    /// The file is some other program's.
+    /// It is some other program's.
     #[error("the file is not a conduct ledger")]
     NotALedger,
     /// A later release has written it. Nothing in it was changed.
@@ -25,15 +27,30 @@ pub enum Error {
         "the ledger is from a newer release (schema {found}, and this one reads up to {known}); upgrade conduct"
     )]
     Newer {
-        /// The file's schema version.
+        /// Its format.
         found: usize,
         /// The newest that this release knows.
         known: usize,
     },
-    /// Another process kept its write lock for longer than any ordinary work takes.
+    /// Another process kept the write lock for longer than this one was to wait.
     #[error("the ledger is locked by another process")]
     Busy,
-    /// An event has the id of another that says something else. Nothing of its batch is stored.
+    /// Its file or folder cannot be written.
+    #[error("the ledger is read-only")]
+    ReadOnly,
+    /// Its file or write-ahead log is no longer the one that was opened. The next use opens it anew.
+    #[error("the ledger's file was deleted or replaced while it was open")]
+    Replaced,
+    /// Its server does not answer. The next use connects anew.
+    #[error("the ledger's server cannot be reached: {0}")]
+    Unreachable(String),
+    /// A stored value is outside its shape.
+    #[error("the ledger is damaged: {0}")]
+    Damaged(String),
+    /// A stored build of this conversation is not what was signed.
+    #[error("a stored build of {0} is damaged")]
+    DamagedBuild(Id),
+    /// An event has the id of another that says something else. Nothing given with it is stored.
     #[error(
         "the {kind} at {at} in {lineage} has the `id` of a different {kind}; give each its own"
     )]
@@ -54,40 +71,43 @@ pub enum Error {
     /// The build's lists could not be given.
     #[error(transparent)]
     Lists(#[from] conduct_signer::PagesError),
-    /// SQLite failed, or the file is damaged.
+    /// The database failed or refused.
     #[error("{0}")]
     Database(Box<dyn std::error::Error + Send + Sync>),
 }
 
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(rusqlite::ErrorCode::DatabaseBusy) => Self::Busy,
-            Some(rusqlite::ErrorCode::NotADatabase) => Self::NotALedger,
-            _ => Self::Database(error.into()),
-        }
+impl Error {
+    #[allow(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+    pub(crate) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
     }
 }
 
-/// Why one lineage was not signed. Its events are kept, and other lineages are not affected.
+/// Why one conversation was not signed. Its events are kept, and others are not affected.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
-    /// No event of this lineage is stored.
+    /// No event of this conversation is stored.
     #[error("the ledger holds no conversation {0}")]
     NotRecorded(Id),
     /// Some of its calls have no price, and are not to be counted as free.
-    #[error("{lineage} is not signed: no price is known for {}; supply one with --prices", models.join(", "))]
+    #[error("{lineage} is not signed: no price is known for {}", models.join(", "))]
     Unpriced {
-        /// The lineage's key.
+        /// The conversation's key.
         lineage: Id,
         /// Each model without a price, as `<provider>:<model>`.
         models: Vec<String>,
     },
+    /// Its newest build does not verify, so it is neither handed out nor extended.
+    #[error("{lineage} is not signed: its newest build in the ledger is damaged")]
+    Damaged {
+        /// The conversation's key.
+        lineage: Id,
+    },
     /// The signer refused.
     #[error("{lineage} is not signed: {cause}")]
     Refused {
-        /// The lineage's key.
+        /// The conversation's key.
         lineage: Id,
         /// Why.
         cause: conduct_signer::BuildError,

@@ -1,10 +1,32 @@
 #![doc = include_str!("../README.md")]
 
+mod chain;
 mod error;
+mod format_1;
+mod ledger;
+mod location;
+mod marking;
+mod names;
+mod organization;
+mod reading;
+mod removing;
+mod rows;
+mod rules;
+mod session;
+mod signing;
 mod store;
+mod storing;
 
 pub use error::{BuildError, Error};
-pub use store::{
-    Batch, BilledCall, Build, Checkpoint, CheckpointFilter, IndexedCommit, Inventory,
-    InventoryEntry, Ledger, Lineage, Pruned, Stored,
-};
+pub use ledger::{Ledger, between_writes};
+pub use location::Location;
+pub use reading::calls::{BilledCall, Checkpoint, CheckpointFilter};
+pub use reading::cursor::{Cursor, InvalidCursor};
+pub use reading::evidence::{Found, Wanted};
+pub use reading::inventory::{Inventory, InventoryEntry, InventoryLineage};
+pub use reading::lineages::{Lineage, LineageFilter};
+pub use reading::totals::{Grouping, Total};
+pub use removing::Pruned;
+pub use signing::{Build, ClockWarning};
+pub use store::postgres::InvalidUrl;
+pub use storing::Stored;

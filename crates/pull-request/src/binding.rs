@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use conduct_git::{Commit, Patch};
-use conduct_ledger::IndexedCommit;
+use conduct_ledger::Found;
 use conduct_record_model::Id;
 
 use crate::range::ids;
@@ -14,7 +14,7 @@ use crate::{PullRequest, bundle_number};
 #[derive(Debug)]
 pub struct Bindings<'a> {
     pub(crate) pull_request: &'a PullRequest<'a>,
-    pub(crate) index: Vec<IndexedCommit>,
+    pub(crate) index: Vec<Found<conduct_events::Commit>>,
     /// One for each commit of work.
     pub(crate) ties: Vec<Binding>,
 }
@@ -60,7 +60,10 @@ impl fmt::Display for Unbound {
 
 impl PullRequest<'_> {
     /// Looks each commit up in a ledger's commit index.
-    pub fn bind(&self, index: Vec<IndexedCommit>) -> Result<Bindings<'_>, conduct_git::Error> {
+    pub fn bind(
+        &self,
+        index: Vec<Found<conduct_events::Commit>>,
+    ) -> Result<Bindings<'_>, conduct_git::Error> {
         let patches = self.repository.patches(&ids(&self.work))?;
         let lookup = Lookup::new(&index, self.repository.identity());
         let commits = self.work.iter().zip(&patches);
@@ -90,7 +93,7 @@ impl Bindings<'_> {
 type Places = HashMap<String, Vec<usize>>;
 
 struct Lookup<'a> {
-    index: &'a [IndexedCommit],
+    index: &'a [Found<conduct_events::Commit>],
     by_id: Places,
     by_patch: Places,
     /// The commit ids and patch ids of other repositories.
@@ -98,11 +101,17 @@ struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    fn new(index: &'a [IndexedCommit], repository: &str) -> Self {
+    fn new(index: &'a [Found<conduct_events::Commit>], repository: &str) -> Self {
         let (mut by_id, mut by_patch) = (Places::new(), Places::new());
         let mut elsewhere = HashSet::new();
         let repository = repository.parse().ok();
-        for (place, IndexedCommit { commit, .. }) in index.iter().enumerate() {
+        for (
+            place,
+            Found {
+                evidence: commit, ..
+            },
+        ) in index.iter().enumerate()
+        {
             let id = commit.sha.to_string();
             let patch = commit.patch_id.map(|patch| patch.to_string());
             if commit.repository.is_some() && commit.repository != repository {

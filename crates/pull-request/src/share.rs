@@ -30,8 +30,11 @@ pub(crate) fn of(
     let stretches = stretches(timeline.commits);
     let up_to = |end| calls.partition_point(|call| call.at <= end);
     let within = |&(after, end): &Stretch| &calls[after.map_or(0, up_to)..up_to(end)];
-    let calls = stretches.iter().flat_map(within);
-    let cost = calls.clone().map(|call| call.cost).sum::<Amount>().to_mmu();
+    let calls = stretches
+        .iter()
+        .flat_map(within)
+        .filter_map(|call| call.cost);
+    let cost = calls.clone().sum::<Amount>().to_mmu();
     let charge = |whole_charge| in_proportion(whole_charge, cost, whole.model_cost_mmu);
     Ok(LineageCost {
         commits: Count::try_from(timeline.bound as u64)?,

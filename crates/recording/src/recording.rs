@@ -235,9 +235,8 @@ impl Recording<'_> {
                 LockfileClaim::File(file) => (file.hash, Some(file.changed)),
                 LockfileClaim::Hash(hash) => (*hash, None),
             };
-            let mut batch = ledger.batch()?;
-            marked += batch.mark_lockfile(lineage, hash, since)? as u64;
-            batch.commit()?;
+            let during = [since.unwrap_or(Timestamp::MIN)..=Timestamp::MAX];
+            marked += ledger.mark_lockfile(lineage, hash, &during)? as u64;
         }
         Ok(marked)
     }

@@ -173,9 +173,8 @@ fn listing(binary: &Path, table: &mut Table) {
         .unwrap()
         .unwrap();
     let [few, many] = [0..1000, 1000..1_000_000].map(|numbers| {
-        let mut batch = ledger.batch().unwrap();
-        numbers.for_each(|number| batch.add(&stored_call(number)).unwrap());
-        batch.commit().unwrap();
+        let calls: Vec<_> = numbers.map(stored_call).collect();
+        ledger.store(&calls).unwrap();
         LISTINGS.map(|(_, query, _)| {
             assert_eq!(
                 first_page(&gateway, query)["checkpoints"]

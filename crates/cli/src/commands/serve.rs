@@ -120,7 +120,7 @@ impl Args {
             },
             proxy_key: key_from(PROXY_KEY)?,
             api_key: key_from(API_KEY)?.map_or_else(stored_api_key, Ok)?,
-            ledger: ledger::path()?,
+            ledger: ledger::location()?,
             prices: crate::prices::load(self.prices.as_deref())?,
             keyring: keys::keyring()?,
             log: |line| output::note(line),

@@ -99,13 +99,14 @@ impl Query {
         let has_parts =
             |substrate: &Fingerprint| self.parts.iter().all(|part| part.is_in(substrate));
         let filter = CheckpointFilter {
-            agent: &self.agent,
+            agent: Some(&self.agent),
             conversation: self.conversation.as_ref(),
             ran_on: if self.parts.is_empty() {
                 None
             } else {
                 Some(&has_parts)
             },
+            ..CheckpointFilter::default()
         };
         let checkpoints = ledger.checkpoints(&filter, self.limit, self.offset)?;
         let total = self
@@ -125,7 +126,7 @@ impl Query {
         entry["checkpoint_id"] = json!(checkpoint.id);
         entry["agent_id"] = json!(self.agent.as_str());
         entry["session_id"] = json!(checkpoint.conversation.as_str());
-        entry["lineage_key"] = json!(checkpoint.conversation.lineage_key());
+        entry["lineage_key"] = json!(checkpoint.lineage);
         entry["timestamp"] = json!(format!("{:.3}", checkpoint.at));
         entry["usage"] = json!(checkpoint.tokens.usage());
         entry["refused"] = json!(checkpoint.tokens == Tokens::Refused);

@@ -3,13 +3,12 @@
 mod events;
 mod listing;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use conduct_events::{Conversation, Prices};
 use conduct_keyring::Keyring;
-use conduct_ledger::{Build, BuildError, Ledger};
+use conduct_ledger::{Build, BuildError, Ledger, Location};
 use conduct_signer::PublicKey;
 use jiff::Timestamp;
 use serde_json::json;
@@ -26,7 +25,7 @@ const MAX_CONNECTIONS: usize = 4;
 /// Each route gives the JSON of its answer.
 #[derive(Debug)]
 pub struct ReadApi {
-    path: PathBuf,
+    location: Location,
     prices: Prices,
     keyring: Keyring,
     idle: Mutex<Vec<Ledger>>,
@@ -37,7 +36,7 @@ pub struct ReadApi {
 impl ReadApi {
     pub fn new(config: &Config, monitor: Arc<Monitor>) -> Self {
         Self {
-            path: config.ledger.clone(),
+            location: config.ledger.clone(),
             prices: config.prices.clone(),
             keyring: config.keyring.clone(),
             idle: Mutex::default(),
@@ -47,7 +46,7 @@ impl ReadApi {
     }
 
     pub fn open_ledger(&self) -> Result<Ledger, conduct_ledger::Error> {
-        let mut ledger = Ledger::open(&self.path)?;
+        let mut ledger = Ledger::open(&self.location)?;
         ledger.set_prices(self.prices.clone());
         Ok(ledger)
     }

@@ -39,7 +39,7 @@ impl Served {
                 .into(),
             extra_roots: None,
             timeouts: Timeouts::default(),
-            ledger: sandbox.path("ledger.sqlite"),
+            ledger: sandbox.path("ledger.sqlite").into(),
             prices: conduct_events::Prices::default(),
             keyring: Keyring::at(sandbox.path("keys")),
             log: |_| {},
@@ -87,7 +87,7 @@ impl Served {
     /// Makes every write of a call fail, or succeed again.
     pub fn break_ledger(&self, broken: bool) {
         let sql = if broken {
-            "CREATE TRIGGER broken BEFORE INSERT ON checkpoints BEGIN SELECT RAISE(ABORT, 'disk full'); END"
+            "CREATE TRIGGER broken BEFORE INSERT ON conduct_calls BEGIN SELECT RAISE(ABORT, 'disk full'); END"
         } else {
             "DROP TRIGGER broken"
         };

@@ -1,144 +1,175 @@
-//! The SQLite file that holds events and builds.
+//! What the ledger needs of a database. No rule is here.
 
-mod batch;
-mod build;
-mod calls;
-mod columns;
-mod commits;
-mod facts;
-mod inventory;
-mod lineages;
-mod listing;
-mod lists;
-mod named;
-mod prune;
-mod schema;
-mod substrates;
+pub mod postgres;
+mod select;
+pub mod sqlite;
+pub mod tables;
 
-use std::fs::DirBuilder;
-use std::path::Path;
-use std::time::Duration;
+use std::str::FromStr;
 
-pub use batch::{Batch, Stored};
-pub use build::Build;
-pub use commits::{BilledCall, IndexedCommit};
-use conduct_events::Prices;
-use conduct_record_model::Id;
-pub use inventory::{Inventory, InventoryEntry};
-pub use lineages::Lineage;
-pub use listing::{Checkpoint, CheckpointFilter};
-pub use prune::Pruned;
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+use jiff::Timestamp;
+pub use select::Select;
+use serde::de::DeserializeOwned;
+use tables::Table;
 
-use self::columns::Columns;
-use crate::Error;
+use crate::error::{Error, Result};
 
-/// Longer than the largest recording holds the write lock.
-const LOCK_TIMEOUT: Duration = Duration::from_mins(2);
+/// The format that this release writes.
+pub const VERSION: usize = 2;
 
-/// One connection to a ledger. Any number of threads and processes may each have their own.
-#[derive(Debug)]
-pub struct Ledger {
-    connection: Connection,
-    prices: Prices,
+/// What a transaction may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Read the ledger as it is at one moment.
+    Read,
+    /// Hold the one write lock. What is committed survives the process.
+    Write,
+    /// The same, and what is committed survives a power cut.
+    Durable,
 }
 
-impl Ledger {
-    /// Opens the ledger at `path`, making it and its folder if need be, for their owner alone.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        if let Some(folder) = path.parent() {
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            let made = builder.recursive(true).create(folder);
-            made.map_err(|source| Error::Create {
-                path: folder.into(),
-                source,
-            })?;
-        }
-        Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)
-    }
+/// What an insert does with a row whose key is taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Taken {
+    Fail,
+    Keep,
+    Replace,
+}
 
-    /// Opens the ledger at `path`, if there is one.
-    pub fn open_existing(path: impl AsRef<Path>) -> Result<Option<Self>, Error> {
-        let path = path.as_ref();
-        // A file that cannot even be looked for is not known to be absent; opening it says why.
-        let may_exist = path.try_exists().unwrap_or(true);
-        may_exist
-            .then(|| Self::connect(path, OpenFlags::empty()))
-            .transpose()
-    }
+/// One connection to a database with the ledger's [`tables`].
+pub trait Store: Send {
+    /// Starts a transaction. For a write, it gives the next row number that is unused.
+    fn begin(&mut self, access: Access) -> Result<i64>;
 
-    fn connect(path: &Path, create: OpenFlags) -> Result<Self, Error> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX | create;
-        let mut connection = Connection::open_with_flags(path, flags)?;
-        connection.busy_timeout(LOCK_TIMEOUT)?;
-        connection.set_prepared_statement_cache_capacity(64);
-        schema::bring_up_to_date(&mut connection, path)?;
-        // In WAL mode, a commit at `NORMAL` survives its process; `write_durably` is for the rest.
-        // Rows that others refer to are never deleted, so checking references would only cost time.
-        connection.execute_batch(
-            "PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = OFF;
-             PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4000;
-             PRAGMA journal_size_limit = 33554432;",
-        )?;
-        Ok(Self {
-            connection,
-            prices: Prices::default(),
-        })
-    }
+    /// Ends the transaction, with the next unused row number if that has moved.
+    fn commit(&mut self, next_number: Option<i64>) -> Result<()>;
 
-    /// Prices calls by these from now on, and stored calls that had no price when they are built.
-    pub fn set_prices(&mut self, prices: Prices) {
-        self.prices = prices;
-    }
+    /// Ends the transaction and keeps nothing of it.
+    fn rollback(&mut self) -> Result<()>;
 
-    /// The `org_id` of this ledger's records. It is random unless it was set.
-    pub fn org_id(&self) -> Result<Id, Error> {
-        org_id(&self.connection)
-    }
+    /// Whether another writer may be waiting for the lock that this one holds.
+    fn is_awaited(&mut self) -> bool;
 
-    /// Sets the `org_id` of all builds from now on.
-    pub fn set_org_id(&mut self, id: &Id) -> Result<(), Error> {
-        if self.org_id()? == *id {
-            return Ok(());
-        }
-        self.write_durably(|transaction, _| {
-            let set = "UPDATE settings SET value = ? WHERE name = 'org_id'";
-            transaction.execute(set, [id.as_str()])?;
-            transaction.execute("UPDATE lineages SET changed = 1", [])?;
-            Ok(())
-        })
-    }
+    /// Fails if what is written would not reach the ledger that others see.
+    fn check(&mut self) -> Result<()>;
 
-    /// Does `work` in one transaction that is on the disk before this returns.
-    fn write_durably<T>(
+    fn select(
         &mut self,
-        work: impl FnOnce(&Connection, &Prices) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        self.connection.execute_batch("PRAGMA synchronous = FULL")?;
-        let outcome = begin(&mut self.connection).and_then(|transaction| {
-            let outcome = work(&transaction, &self.prices)?;
-            transaction.commit()?;
-            Ok(outcome)
-        });
-        self.connection
-            .execute_batch("PRAGMA synchronous = NORMAL")?;
-        outcome
+        select: &Select,
+        each: &mut dyn FnMut(&dyn Row) -> Result<()>,
+    ) -> Result<()>;
+
+    /// Inserts rows, given as all their columns' values one after another.
+    fn insert(&mut self, table: &'static Table, taken: Taken, values: &[Value]) -> Result<()>;
+
+    /// Deletes the rows that have one of `keys` in `column`.
+    fn delete(&mut self, table: &'static Table, column: &str, keys: &[Value]) -> Result<()>;
+}
+
+/// A value on its way to a database.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Value {
+    Null,
+    Int(i64),
+    Bytes(Vec<u8>),
+    Text(String),
+}
+
+impl From<i64> for Value {
+    fn from(number: i64) -> Self {
+        Self::Int(number)
     }
 }
 
-/// Takes the write lock at once, so that what the transaction reads stays true until it commits.
-fn begin(connection: &mut Connection) -> Result<Transaction<'_>, Error> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    // A newer release may have migrated the file since it was opened.
-    schema::version(&transaction)?;
-    Ok(transaction)
+impl<const N: usize> From<[u8; N]> for Value {
+    fn from(bytes: [u8; N]) -> Self {
+        Self::Bytes(bytes.into())
+    }
 }
 
-fn org_id(connection: &Connection) -> Result<Id, Error> {
-    let mut select =
-        connection.prepare_cached("SELECT value FROM settings WHERE name = 'org_id'")?;
-    Ok(select.query_one([], |row| row.parsed(0))?)
+impl From<Vec<u8>> for Value {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Bytes(bytes)
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<Timestamp> for Value {
+    fn from(time: Timestamp) -> Self {
+        Self::Int(time.as_microsecond())
+    }
+}
+
+impl<T: Into<Self>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// One row of a result, by the position of its columns.
+pub trait Row {
+    fn int_or_null(&self, column: usize) -> Result<Option<i64>>;
+
+    /// A column of bytes or of text.
+    fn bytes_or_null(&self, column: usize) -> Result<Option<&[u8]>>;
+}
+
+/// Typed values. One outside its shape means that the ledger is damaged.
+impl dyn Row + '_ {
+    pub fn int(&self, column: usize) -> Result<i64> {
+        self.int_or_null(column)?.ok_or_else(missing)
+    }
+
+    pub fn bytes(&self, column: usize) -> Result<&[u8]> {
+        self.bytes_or_null(column)?.ok_or_else(missing)
+    }
+
+    pub fn array_or_null<const N: usize>(&self, column: usize) -> Result<Option<[u8; N]>> {
+        let array = self.bytes_or_null(column)?.map(TryInto::try_into);
+        array.transpose().map_err(Error::damaged)
+    }
+
+    pub fn array<const N: usize>(&self, column: usize) -> Result<[u8; N]> {
+        self.array_or_null(column)?.ok_or_else(missing)
+    }
+
+    pub fn time(&self, column: usize) -> Result<Timestamp> {
+        Timestamp::from_microsecond(self.int(column)?).map_err(Error::damaged)
+    }
+
+    pub fn parsed_or_null<T: FromStr<Err: ToString>>(&self, column: usize) -> Result<Option<T>> {
+        let parse = |bytes| {
+            let text = str::from_utf8(bytes).map_err(Error::damaged)?;
+            text.parse().map_err(Error::damaged)
+        };
+        self.bytes_or_null(column)?.map(parse).transpose()
+    }
+
+    pub fn parsed<T: FromStr<Err: ToString>>(&self, column: usize) -> Result<T> {
+        self.parsed_or_null(column)?.ok_or_else(missing)
+    }
+
+    pub fn json_or_null<T: DeserializeOwned>(&self, column: usize) -> Result<Option<T>> {
+        let value = self.bytes_or_null(column)?.map(serde_json::from_slice);
+        value.transpose().map_err(Error::damaged)
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {
+        self.json_or_null(column)?.ok_or_else(missing)
+    }
+}
+
+fn missing() -> Error {
+    Error::damaged("a value is missing")
 }

@@ -1,5 +1,6 @@
 //! What a lineage's records say, and how they follow each other.
 
+use conduct_events::Conversation;
 use conduct_ledger::{BuildError, Error};
 use conduct_record_model::Digest;
 use jiff::SignedDuration;
@@ -140,11 +141,19 @@ fn the_org_id_is_random_made_once_and_can_be_set() {
     assert_ne!(made, Scratch::new().ledger.org_id().unwrap());
     assert_eq!(scratch.record(&calls(0..1))["org_id"], made.as_str());
 
-    let mut scratch = Scratch::in_folder(scratch.folder);
+    let mut scratch = Scratch::at(scratch.location, scratch.folder);
     assert_eq!(scratch.ledger.org_id().unwrap(), made);
     scratch.ledger.set_org_id(&"acme".parse().unwrap()).unwrap();
     assert_eq!(scratch.record(&[])["org_id"], "acme");
-    assert!(chain_flags(&scratch.ledger, "c1").is_empty());
+
+    // It is this client's alone, whoever signs.
+    let mut other = scratch.client("bo");
+    assert_eq!(other.record(&calls(1..2))["org_id"], "acme");
+    let own = other
+        .store(&[call("1", json!({"conversation": "c2"}))])
+        .lineages;
+    let built = other.ledger.build(&own[0], &other.signer, other.now);
+    assert_eq!(statement(&built.unwrap().unwrap())["org_id"], made.as_str());
 }
 
 #[test]
@@ -193,7 +202,58 @@ fn a_clock_that_was_set_back_does_not_break_a_chain() {
     scratch.now -= SignedDuration::from_hours(1);
     let second = scratch.record(&calls(1..2));
     assert_eq!(second["built_at"], first["built_at"]);
+    // Nor does one that is set back to before the conversation.
+    scratch.now -= SignedDuration::from_hours(24 * 365);
+    assert_eq!(scratch.record(&calls(2..3))["built_at"], first["built_at"]);
+    assert!(scratch.build().clock_warning().is_some());
     assert!(chain_flags(&scratch.ledger, "c1").is_empty());
+}
+
+#[test]
+fn a_build_that_is_dated_far_ahead_is_followed_by_one_with_the_true_time() {
+    let mut scratch = Scratch::new();
+    let true_time = scratch.now;
+    scratch.now += SignedDuration::from_hours(24 * 365);
+    scratch.store(&calls(0..1));
+    scratch
+        .ledger
+        .seal(&Conversation::new("c1"), Digest::of("old"), scratch.now)
+        .unwrap();
+    let ahead = scratch.build();
+
+    scratch.now = true_time;
+    scratch
+        .ledger
+        .seal(&Conversation::new("c1"), Digest::of("new"), scratch.now)
+        .unwrap();
+    let build = scratch.build();
+    assert!(
+        build
+            .clock_warning()
+            .unwrap()
+            .to_string()
+            .contains("2027-04-01")
+    );
+    let record = statement(&build);
+    assert_eq!(record["built_at"], "2026-04-01T00:00:00.000Z");
+    assert_eq!(record["previous_digest"], json!(ahead.digest()));
+    assert_eq!(record["goal"]["contract_sha256"], json!(Digest::of("new")));
+    assert_eq!(scratch.build().clock_warning(), None);
+    assert!(chain_flags(&scratch.ledger, "c1").is_empty());
+}
+
+#[test]
+fn a_build_whose_key_was_lost_is_followed_by_one_that_verifies() {
+    let mut scratch = Scratch::new();
+    scratch.store(&calls(0..1));
+    let first = scratch.build();
+    scratch.signer = key(2).signer();
+    let second = statement(&scratch.build());
+    assert_eq!(second["signing_key_id"], key(2).public_key().id().as_str());
+    assert_eq!(second["previous_digest"], json!(first.digest()));
+    assert!(!scratch.build().is_new());
+    scratch.ledger.prune(jiff::Timestamp::MAX).unwrap();
+    assert_eq!(scratch.ledger.lineages().unwrap()[0].signing_keys.len(), 2);
 }
 
 #[test]
@@ -201,7 +261,9 @@ fn a_revoked_key_calls_for_a_new_build_and_a_retired_one_does_not() {
     let mut scratch = Scratch::new();
     scratch.store(&calls(0..1));
     let first = scratch.build();
-    scratch.signer = key(2).signer();
+    scratch.signer = key(2)
+        .signer()
+        .with_published([key(1).public_key().clone()]);
     assert_eq!(scratch.build().digest(), first.digest());
 
     let stolen = key(1).public_key().id().clone();
@@ -218,6 +280,9 @@ fn a_commit_is_billed_only_for_calls_that_a_build_cites() {
     scratch.record(&[call("1", json!({})), call("2", json!({"usage": null}))]);
     scratch.store(&calls(3..5));
     let billed = scratch.ledger.billed_calls(&lineage("c1")).unwrap();
-    let costs: Vec<_> = billed.iter().map(|it| it.cost.to_mmu().get()).collect();
+    let costs: Vec<_> = billed
+        .iter()
+        .map(|it| it.cost.unwrap().to_mmu().get())
+        .collect();
     assert_eq!(costs, [150]);
 }

@@ -3,6 +3,8 @@
 
 mod building;
 mod files;
+mod joining;
+mod postgresql;
 mod prices;
 mod processes;
 mod stored;
@@ -11,7 +13,7 @@ mod storing;
 use std::path::PathBuf;
 
 use conduct_events::{Call, Conversation, Event, EventKind};
-use conduct_ledger::{Build, Ledger, Stored};
+use conduct_ledger::{Build, Ledger, Location, Stored};
 use conduct_record_model::Id;
 use conduct_signer::{PrivateKey, PublicKey, Signer};
 use conduct_verifier::Verifier;
@@ -96,22 +98,47 @@ fn statement(build: &Build) -> Value {
     serde_json::from_str(build.json()).unwrap()
 }
 
+/// Where a new ledger can be made: in `folder`, or on the server if this run of the tests has one.
+fn somewhere(folder: &TempDir) -> String {
+    postgresql::new_schema()
+        .unwrap_or_else(|| folder.path().join("new/ledger.db").display().to_string())
+}
+
 /// A ledger in a temporary folder, and what it builds with.
 struct Scratch {
     ledger: Ledger,
     signer: Signer,
     now: Timestamp,
+    location: Location,
     folder: TempDir,
 }
 
 impl Scratch {
+    /// In the store that this run of the tests is for.
     fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self::at(somewhere(&folder).parse().unwrap(), folder)
+    }
+
+    /// In a file, whichever store the other tests use.
+    fn in_folder(folder: TempDir) -> Self {
+        Self::at(folder.path().join("ledger.db").into(), folder)
+    }
+
+    fn in_file() -> Self {
         Self::in_folder(TempDir::new().unwrap())
     }
 
-    fn in_folder(folder: TempDir) -> Self {
+    /// Another client of the same ledger.
+    fn client(&self, id: &str) -> Self {
+        let location = self.location.clone().with_client(id).with_label(id);
+        Self::at(location, TempDir::new().unwrap())
+    }
+
+    fn at(location: Location, folder: TempDir) -> Self {
         Self {
-            ledger: Ledger::open(folder.path().join("ledger.db")).unwrap(),
+            ledger: Ledger::open(&location).unwrap(),
+            location,
             signer: key(1).signer(),
             now: "2026-04-01T00:00:00Z".parse().unwrap(),
             folder,

@@ -55,7 +55,12 @@ fn in_a_long_batch_each_call_has_its_own_price() {
     let mut scratch = Scratch::new();
     scratch.record(&events.collect::<Vec<_>>());
     let billed = scratch.ledger.billed_calls(&lineage("c1")).unwrap();
-    assert!(billed.iter().map(|it| it.cost.to_mmu().get()).eq(0..100));
+    assert!(
+        billed
+            .iter()
+            .map(|it| it.cost.unwrap().to_mmu().get())
+            .eq(0..100)
+    );
 }
 
 #[test]
@@ -99,7 +104,7 @@ fn a_model_without_a_price_holds_up_its_own_conversation_until_it_has_one() {
         panic!("exactly the second is signed");
     };
     let message = error.to_string();
-    assert!(message.contains("local:home-made") && message.contains("--prices"));
+    assert!(message.contains("local:home-made"));
     assert_eq!(statement(other)["cost"]["model_cost_mmu"], "150");
 
     let prices = json!({"input_mtok": 10, "output_mtok": 20});
@@ -152,4 +157,51 @@ fn other_prices_change_no_stored_call() {
         scratch.record(&calls(0..2))["cost"]["model_cost_mmu"],
         "10150"
     );
+}
+
+#[test]
+fn calls_without_a_price_are_left_out_only_when_asked_and_only_until_they_have_one() {
+    let mut scratch = Scratch::new();
+    scratch.store(&[call("1", json!({})), home_made()]);
+    scratch.ledger.set_without_price(true);
+    let build = scratch.build();
+    let record = statement(&build);
+    assert_eq!(record["checkpoints"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        (&record["cost"]["row_count"], build.calls_left_out()),
+        (&json!(1), 1)
+    );
+
+    scratch.ledger.set_without_price(false);
+    scratch.store(&[call(
+        "again",
+        json!({"provider": "local", "model": "home-made"}),
+    )]);
+    assert_eq!(scratch.build().calls_left_out(), 2);
+    let listed = scratch.ledger.lineages().unwrap().remove(0);
+    assert_eq!(
+        (listed.cost.unwrap().to_mmu().get(), listed.calls_left_out),
+        (150, 2)
+    );
+
+    let prices = json!({"input_mtok": 10, "output_mtok": 20});
+    scratch
+        .ledger
+        .set_prices(price_file("local", "home-made", &prices));
+    assert_eq!(scratch.record(&[])["cost"]["model_cost_mmu"], "2550");
+    scratch.store(&[call(
+        "other",
+        json!({"provider": "local", "model": "another"}),
+    )]);
+    assert!(unpriced(&mut scratch).unwrap().contains("local:another"));
+}
+
+#[test]
+fn a_model_that_an_agent_picks_and_nobody_prices_is_left_out_unasked() {
+    let mut scratch = Scratch::new();
+    scratch.store(&[call(
+        "1",
+        json!({"provider": "openai", "model": "codex-auto-review"}),
+    )]);
+    assert_eq!(scratch.build().calls_left_out(), 1);
 }

@@ -1,7 +1,6 @@
 //! Several writers at once, and writers that are killed.
 
 use std::io::{BufRead, BufReader, Write, stderr};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Barrier;
 use std::time::Duration;
@@ -12,15 +11,19 @@ use conduct_record_model::Digest;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::{call, calls, chain_flags, key, lineage};
+use crate::{call, calls, chain_flags, key, lineage, somewhere};
 
 /// Set in a copy of the test that is to be a writer: its name, a space, and the ledger's path.
 const WRITER: &str = "CONDUCT_TEST_WRITER";
 const BATCH: usize = 3;
 
+fn open(location: &str) -> Ledger {
+    Ledger::open(location.parse::<conduct_ledger::Location>().unwrap()).unwrap()
+}
+
 /// Stores and builds until it is killed, and acknowledges each step on standard error.
-fn write_for_ever(name: &str, path: &Path) {
-    let (mut ledger, signer) = (Ledger::open(path).unwrap(), key(1).signer());
+fn write_for_ever(name: &str, path: &str) {
+    let (mut ledger, signer) = (open(path), key(1).signer());
     for round in 0_u32.. {
         let batch = (0..BATCH).map(|n| call(&format!("{name}.{round}.{n}"), json!({})));
         ledger.store(&batch.collect::<Vec<_>>()).unwrap();
@@ -31,10 +34,10 @@ fn write_for_ever(name: &str, path: &Path) {
     }
 }
 
-fn start_writer(name: usize, path: &Path) -> Child {
+fn start_writer(name: usize, path: &str) -> Child {
     let mut copy = Command::new(env::current_exe().unwrap());
     copy.args(["--exact", "--nocapture", thread::current().name().unwrap()]);
-    copy.env(WRITER, format!("{name} {}", path.display()));
+    copy.env(WRITER, format!("{name} {path}"));
     copy.stdout(Stdio::null()).stderr(Stdio::piped());
     copy.spawn().unwrap()
 }
@@ -55,10 +58,10 @@ fn kill_after(mut writer: Child, steps: usize, pause: Duration) -> Vec<String> {
 fn killed_writers_lose_nothing_acknowledged_and_never_fork_the_chain() {
     if let Ok(role) = env::var(WRITER) {
         let (name, path) = role.split_once(' ').unwrap();
-        return write_for_ever(name, path.as_ref());
+        return write_for_ever(name, path);
     }
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("ledger.db");
+    let path = somewhere(&folder);
     let (mut random, mut acknowledged) = (fastrand::Rng::with_seed(5), Vec::new());
     for wave in 0..2 {
         thread::scope(|scope| {
@@ -72,7 +75,7 @@ fn killed_writers_lose_nothing_acknowledged_and_never_fork_the_chain() {
         });
     }
 
-    let mut ledger = Ledger::open(&path).unwrap();
+    let mut ledger = open(&path);
     let head = ledger.build(&lineage("c1"), &key(1).signer(), Timestamp::now());
     let head: Value = serde_json::from_str(head.unwrap().unwrap().json()).unwrap();
     let flags = chain_flags(&ledger, "c1");
@@ -88,19 +91,21 @@ fn killed_writers_lose_nothing_acknowledged_and_never_fork_the_chain() {
     assert!(stores.len() >= 20 && calls >= BATCH * stores.len());
     assert_eq!(calls % BATCH, 0, "half a batch is stored");
 
-    let file = rusqlite::Connection::open(&path).unwrap();
-    let check = file.query_one("PRAGMA integrity_check", [], |row| row.get::<_, String>(0));
-    assert_eq!(check.unwrap(), "ok");
+    if !path.starts_with("postgres:") {
+        let file = rusqlite::Connection::open(&path).unwrap();
+        let check = file.query_one("PRAGMA integrity_check", [], |row| row.get::<_, String>(0));
+        assert_eq!(check.unwrap(), "ok");
+    }
 }
 
 #[test]
 fn eight_first_uses_at_once_make_one_ledger_and_one_build() {
     for _ in 0..10 {
         let folder = tempfile::tempdir().unwrap();
-        let (path, start) = (folder.path().join("new/ledger.db"), Barrier::new(8));
+        let (path, start) = (somewhere(&folder), Barrier::new(8));
         let record = || {
             start.wait();
-            let mut ledger = Ledger::open(&path).unwrap();
+            let mut ledger = open(&path);
             ledger.store(&calls(0..5)).unwrap();
             let build = ledger.build(&lineage("c1"), &key(1).signer(), Timestamp::now());
             build.unwrap().unwrap()

@@ -5,19 +5,24 @@
 
 use std::fs;
 
-use conduct_ledger::{BuildError, Error};
+use conduct_events::Commit;
+use conduct_ledger::{BuildError, Error, Wanted};
 use conduct_record_model::Digest;
 use conduct_test_support::repository;
 use serde_json::{Value, json};
 
 use crate::storing::one_of_each;
-use crate::{Scratch, call, chain_flags, event, lineage, statement, verifier};
+use crate::{Scratch, call, chain_flags, event, key, lineage, statement, verifier};
 
 fn version_1() -> Scratch {
     let folder = tempfile::tempdir().unwrap();
     let fixture = repository("crates/ledger/tests/fixtures/version-1.db");
     fs::copy(fixture, folder.path().join("ledger.db")).unwrap();
-    Scratch::in_folder(folder)
+    let mut scratch = Scratch::in_folder(folder);
+    scratch.signer = key(1)
+        .signer()
+        .with_published([key(2).public_key().clone()]);
+    scratch
 }
 
 #[test]
@@ -66,11 +71,15 @@ fn a_version_1_ledger_opens_whole() {
     ]);
     assert_eq!(figures.collect::<Value>(), expected);
 
-    let commit = ledger.commits().unwrap().remove(1).commit;
+    let commit = ledger
+        .evidence::<Commit>(Wanted::All)
+        .unwrap()
+        .remove(1)
+        .evidence;
     assert_eq!(commit.sha.as_str(), "b".repeat(40));
     assert_eq!(commit.repository, Some(Digest::of("repository")));
     assert_eq!(commit.patch_id, Some(Digest::of("patch")));
-    let position = ledger.read_position(&Digest::of("a log")).unwrap();
+    let position = ledger.bookmarks(&[Digest::of("a log")]).unwrap().remove(0);
     assert_eq!(position.unwrap(), b"line 7");
     assert!(chain_flags(&ledger, "c1").is_empty());
 
@@ -94,11 +103,15 @@ fn a_version_1_ledger_knows_its_events_again_and_carries_on() {
     let head = statement(&scratch.build());
     let mut again = one_of_each();
     again.push(call("in a log", json!({"response_id": "msg_1"})));
-    assert_eq!(scratch.store(&again).repeated, again.len());
+    assert_eq!(scratch.store(&again).added, 0);
 
-    // A commit is in no record, so this adds up every stored event to the same record.
-    let commit = event("commit", "x", json!({"sha": "c".repeat(40)}));
-    assert_eq!(scratch.record(&[commit]), head);
+    // This adds up every stored event to the same record.
+    let seal = event(
+        "goal_seal",
+        "x",
+        json!({"contract_sha256": head["goal"]["contract_sha256"], "at": "2027-01-01T00:00:00Z"}),
+    );
+    assert_eq!(scratch.record(&[seal]), head);
 
     scratch.store(&["c1", "long"].map(|name| call("new", json!({"conversation": name}))));
     let all = ["c1", "long", "unpriced"].map(lineage);

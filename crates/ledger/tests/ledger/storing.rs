@@ -1,10 +1,11 @@
 //! What a second report of an event does.
 
-use conduct_events::{Conversation, Event, EventId};
-use conduct_ledger::{Error, Stored};
+use conduct_events::{Commit, Conversation, Event, EventId};
+use conduct_ledger::{Error, Stored, Wanted};
 use conduct_record_model::Digest;
 use conduct_substrate::LockfileHash;
 use conduct_test_support::seeded;
+use jiff::Timestamp;
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -83,27 +84,6 @@ fn calls_with_their_own_checkpoints_stay_apart_when_a_provider_repeats_an_id() {
 }
 
 #[test]
-fn a_logged_call_without_a_response_id_pairs_with_one_at_the_gateway() {
-    let served = json!({"response_id": "resp_1", "checkpoint_id": CHECKPOINT, "agent": "codex"});
-    let logged = |id, more| altered(call(id, more), |call| call.lacks_response_id = true);
-    let log = [
-        logged(
-            "other counts",
-            json!({"usage": {"input": 1000, "output": 101}}),
-        ),
-        logged("elsewhere", json!({"conversation": "c2"})),
-        call("has its own id", json!({"response_id": "resp_2"})),
-        logged("the same", json!({})),
-        logged("one more like it", json!({})),
-    ];
-    let mut scratch = Scratch::new();
-    scratch.store(&[call("x", served)]);
-    assert_eq!(effects(&scratch.store(&log[..3])), [3, 0, 0]);
-    assert_eq!(effects(&scratch.store(&log[3..])), [1, 0, 1]);
-    assert_eq!(effects(&scratch.store(&log)), [0, 0, 5]);
-}
-
-#[test]
 fn two_different_events_with_one_id_are_refused() {
     let act = |verdict, tool| json!({"mode": "enforce", "verdict": verdict, "tool_name": tool});
     let mut scratch = Scratch::new();
@@ -140,9 +120,9 @@ fn a_call_stays_in_the_conversation_that_had_it_first() {
     assert!(!scratch.ledger.holds(&lineage("c2")).unwrap());
     assert_eq!(scratch.record(&[])["cost"]["model_cost_mmu"], "250");
 
-    let batch = scratch.ledger.batch().unwrap();
-    let owner = batch.conversation_of(EventId::global("msg_1")).unwrap();
-    assert_eq!(owner, Some(Conversation::new("c1")));
+    let ids = ["msg_1", "msg_2"].map(EventId::global);
+    let owners = scratch.ledger.conversations_of(&ids).unwrap();
+    assert_eq!(owners, [Some(Conversation::new("c1")), None]);
 }
 
 #[test]
@@ -166,22 +146,30 @@ fn a_conversation_is_one_by_its_id_and_by_its_key() {
 }
 
 #[test]
-fn a_recorded_lockfile_hash_never_changes() {
-    let [first, second] = ["a", "b"].map(LockfileHash::of);
+fn a_call_keeps_every_lockfile_hash_that_it_is_given() {
+    let hashes = ["a", "b", "c"].map(LockfileHash::of);
     let mut scratch = Scratch::new();
     scratch.store(&[call("1", json!({}))]);
-    scratch.store(&[call("1", json!({"lockfile_hash": first}))]);
-    let usage = json!({"input": 9000, "output": 900});
-    scratch.store(&[call("1", json!({"lockfile_hash": second, "usage": usage}))]);
+    let reports = [0, 1].map(|it| call("1", json!({"lockfile_hash": hashes[it]})));
+    assert_eq!(effects(&scratch.store(&reports)), [0, 2, 0]);
+    assert_eq!(effects(&scratch.store(&reports)), [0, 0, 2]);
+    for _ in 0..2 {
+        let always = [Timestamp::MIN..=Timestamp::MAX];
+        let marked = scratch
+            .ledger
+            .mark_lockfile(&lineage("c1"), hashes[2], &always);
+        assert_eq!(marked.unwrap(), 0);
+    }
 
-    let mut batch = scratch.ledger.batch().unwrap();
-    assert_eq!(
-        batch.mark_lockfile(&lineage("c1"), second, None).unwrap(),
-        0
-    );
-    batch.commit().unwrap();
-    let expected = format!("anthropic:claude-haiku-4-5::{first}");
-    assert_eq!(substrates(&scratch), [expected]);
+    let (inventory, mut found) = (scratch.ledger.inventory().unwrap(), Vec::new());
+    let scanned = inventory.scan(|entry| {
+        let all = [entry.substrate]
+            .into_iter()
+            .chain(entry.also.iter().copied());
+        found.extend(all.map(|it| inventory.substrates[it].lockfile_hash.unwrap()));
+    });
+    scanned.unwrap();
+    assert_eq!(found, hashes);
 }
 
 #[test]
@@ -193,10 +181,12 @@ fn a_lockfile_marks_only_later_calls_of_its_own_conversation() {
         call("2", json!({"at": on(7)})),
         call("3", json!({"at": on(6), "conversation": "c2"})),
     ]);
-    let (hash, since) = (LockfileHash::of("a"), on(5).parse().ok());
-    let mut batch = scratch.ledger.batch().unwrap();
-    assert_eq!(batch.mark_lockfile(&lineage("c1"), hash, since).unwrap(), 1);
-    batch.commit().unwrap();
+    let (hash, during) = (
+        LockfileHash::of("a"),
+        [on(6).parse().unwrap()..=Timestamp::MAX],
+    );
+    let marked = scratch.ledger.mark_lockfile(&lineage("c1"), hash, &during);
+    assert_eq!(marked.unwrap(), 1);
     let marked = format!("anthropic:claude-haiku-4-5::{hash}");
     assert_eq!(substrates(&scratch), [&marked, "anthropic:claude-opus-4-5"]);
 }
@@ -211,27 +201,134 @@ fn a_commit_gains_a_patch_id_and_keeps_it() {
         )
     };
     let mut scratch = Scratch::new();
-    let reports = [None, Some(Digest::of("1")), Some(Digest::of("2"))].map(commit);
+    let reports = [None, Some(Digest::of("1")), None].map(commit);
     assert_eq!(effects(&scratch.store(&reports)), [1, 1, 1]);
-    let indexed = scratch.ledger.commits().unwrap();
-    assert_eq!(indexed.len(), 1);
-    assert_eq!(indexed[0].commit.patch_id, Some(Digest::of("1")));
+    let (keys, patch, other) = ([lineage("c1")], [Digest::of("1")], [Digest::of("2")]);
+    for wanted in [Wanted::All, Wanted::Of(&keys), Wanted::Matching(&patch)] {
+        let found = scratch.ledger.evidence::<Commit>(wanted).unwrap();
+        let found: Vec<_> = found
+            .into_iter()
+            .map(|it| (it.lineage, it.evidence.patch_id))
+            .collect();
+        assert_eq!(found, [(lineage("c1"), Some(patch[0]))]);
+    }
+    assert_eq!(
+        scratch
+            .ledger
+            .evidence::<Commit>(Wanted::Matching(&other))
+            .unwrap(),
+        []
+    );
 }
 
 #[test]
-fn a_batch_is_stored_with_its_read_position_or_not_at_all() {
+fn a_conflict_after_many_events_stores_neither_them_nor_their_bookmark() {
     let (mut scratch, source) = (Scratch::new(), Digest::of("a log"));
-    for commits in [false, true] {
-        let mut batch = scratch.ledger.batch().unwrap();
-        for call in calls(0..3) {
-            batch.add(&call).unwrap();
-        }
-        batch.set_read_position(&source, b"3").unwrap();
-        let added = commits.then(|| batch.commit().unwrap().added);
-        assert_eq!(added, commits.then_some(3));
-        assert_eq!(scratch.ledger.holds(&lineage("c1")).unwrap(), commits);
-        let position = scratch.ledger.read_position(&source).unwrap();
-        assert_eq!(position, commits.then(|| b"3".to_vec()));
+    let verdict = |on_goal| event("goal_verdict", "v", json!({"on_goal": on_goal}));
+    let bookmarks = [(source, b"3".to_vec())];
+    let events = [vec![verdict(true)], calls(0..2100), vec![verdict(false)]].concat();
+    let stored = scratch.ledger.store_with_bookmarks(&events, &bookmarks);
+    assert!(matches!(stored, Err(Error::Conflict { .. })));
+    assert!(!scratch.ledger.holds(&lineage("c1")).unwrap());
+    assert_eq!(scratch.ledger.bookmarks(&[source]).unwrap(), [None]);
+
+    let stored = scratch
+        .ledger
+        .store_with_bookmarks(&events[1..], &bookmarks)
+        .unwrap();
+    assert_eq!(
+        (stored.added, stored.new_lineages),
+        (2101, vec![lineage("c1")])
+    );
+    assert_eq!(
+        scratch.ledger.bookmarks(&[source]).unwrap(),
+        [Some(b"3".to_vec())]
+    );
+    let other = scratch.client("another-machine");
+    assert_eq!(other.ledger.bookmarks(&[source]).unwrap(), [None]);
+}
+
+#[test]
+fn a_call_reported_with_and_without_its_response_id_counts_once() {
+    let with = |id| call("1", json!({"response_id": id}));
+    let without = call("1", json!({}));
+    for reports in [
+        [with("msg_1"), without.clone()],
+        [without.clone(), with("msg_1")],
+    ] {
+        let mut scratch = Scratch::new();
+        scratch.record(&reports[..1]);
+        assert_eq!(scratch.record(&reports[1..])["cost"]["row_count"], 1);
+        // Another response is another call, even under the same `id`.
+        assert_eq!(
+            scratch.record(&[with("msg_2"), with("msg_2")])["cost"]["row_count"],
+            2
+        );
+    }
+}
+
+#[test]
+fn a_remainder_is_replaced_even_by_a_smaller_one() {
+    let remainder = |input: u32| {
+        let usage = json!({"usage": {"input": input, "output": 0}});
+        altered(call("rest", usage), |call| call.is_remainder = true)
+    };
+    let mut scratch = Scratch::new();
+    scratch.store(&[remainder(900), remainder(200)]);
+    assert_eq!(scratch.record(&[])["cost"]["model_cost_mmu"], "20");
+    assert!(scratch.ledger.calls_of(&lineage("c1")).unwrap()[0].is_remainder);
+}
+
+#[test]
+fn no_path_or_address_is_stored_as_a_name() {
+    let mut scratch = Scratch::new();
+    let mut store = |conversation: &str, model: &str| {
+        let more = json!({"conversation": conversation, "model": model});
+        let key = scratch.store(&[call("1", more)]).lineages.remove(0);
+        assert_eq!(key, lineage(conversation));
+        format!(
+            "{:?}",
+            (scratch.ledger.lineage(&key), scratch.ledger.calls_of(&key))
+        )
+    };
+    for name in [
+        "/home/ada/qwen",
+        "~/ada",
+        "./ada",
+        "C:/ada",
+        "C:_Users_ada_m",
+        "models/ada.gguf",
+        "ada@example.com",
+        "http://ada:8080/v1",
+        "ada.example.com:8080",
+        "ada-10.1.2.3",
+    ] {
+        let conversation = name.replace("C:_Users_", "Users/");
+        let stored = store(&conversation, name);
+        assert!(
+            stored.contains("withheld-") && !stored.contains("ada\"") && !stored.contains(name),
+            "{stored}"
+        );
+    }
+    for (number, model) in [
+        "openai/gpt-5.5",
+        "llama3.1:8b",
+        "claude-sonnet-4-5@20250929",
+        "models/gemini-2.5-pro",
+        "us.anthropic.claude-haiku-4-5-20251001-v1:0",
+        "@cf/meta/llama-3.1-8b",
+        "ft:gpt-4o:org::id",
+        "hf.co/org/Model-GGUF:Q4_K_M",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let conversation = format!("run-1.{number}");
+        let stored = store(&conversation, model);
+        assert!(
+            stored.contains(model) && stored.contains(&conversation),
+            "{stored}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use conduct_git::Repository;
-use conduct_ledger::Ledger;
+use conduct_ledger::Wanted;
 use conduct_pull_request::{AttachError, CommitOptions, PullRequest, bundle_path};
 
 use crate::status::Status;
@@ -36,7 +36,10 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
     let reading = super::spinner("reading commits");
     let pull_request = PullRequest::for_attaching(repository, Some(args.number), &args.base)?;
     let ledger = ledger::open_existing()?;
-    let index = ledger.as_ref().map(Ledger::commits).transpose()?;
+    let index = ledger
+        .as_ref()
+        .map(|it| it.evidence(Wanted::All))
+        .transpose()?;
     let bindings = pull_request.bind(index.unwrap_or_default())?;
     drop(reading);
     args.show(&bindings)?;

@@ -95,7 +95,7 @@ fn sign(ledger: &mut Ledger, lineages: &[Id], signer: &Signer) -> Result<(Vec<Bu
             match outcome {
                 Ok(build) => builds.push(build),
                 Err(error) => {
-                    bar.suspend(|| output::error(&error.into()));
+                    bar.suspend(|| output::error(&ledger::advise(error)));
                     status = Status::Failed;
                 }
             }

@@ -12,8 +12,11 @@ use crate::command;
 
 fn indexed(sandbox: &Sandbox) -> Vec<Commit> {
     let ledger = Ledger::open(sandbox.home("conduct/ledger.db")).unwrap();
-    let commits = ledger.commits().unwrap().into_iter();
-    commits.map(|indexed| indexed.commit).collect()
+    let commits = ledger
+        .evidence(conduct_ledger::Wanted::All)
+        .unwrap()
+        .into_iter();
+    commits.map(|indexed| indexed.evidence).collect()
 }
 
 fn ids(commits: &[Commit]) -> Vec<&str> {

@@ -106,8 +106,8 @@ impl Trial {
                 let room = self.checkpoints().len() + stored;
                 let fill_up = format!(
                     "DROP TRIGGER IF EXISTS no_room;
-                     CREATE TRIGGER no_room BEFORE INSERT ON checkpoints
-                     WHEN (SELECT count(*) FROM checkpoints) >= {room}
+                     CREATE TRIGGER no_room BEFORE INSERT ON conduct_calls
+                     WHEN (SELECT count(*) FROM conduct_calls) >= {room}
                      BEGIN SELECT RAISE(ABORT, 'disk full'); END"
                 );
                 ledger.execute_batch(&fill_up).unwrap();

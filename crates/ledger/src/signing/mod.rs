@@ -1,0 +1,187 @@
+//! Turning a conversation's events into its next signed record.
+//!
+//! Records are drafted from a snapshot, with no lock held. One is kept only if its chain has not
+//! moved meanwhile; otherwise it is drafted again under the write lock.
+
+mod clock;
+mod draft;
+mod facts;
+mod pricing;
+
+use conduct_record_model::{Bundle, Digest, Id};
+use conduct_signer::{Signed, Signer};
+use jiff::Timestamp;
+
+pub use self::clock::ClockWarning;
+use self::draft::{Draft, Drafter, Update};
+use crate::chain::Additions;
+use crate::error::{BuildError, Error, Result};
+use crate::ledger::Ledger;
+use crate::rows::conversation::ConversationRow;
+use crate::session::Session;
+use crate::store::Access;
+
+/// How many conversations are drafted from one snapshot.
+const GROUP: usize = 512;
+/// A transaction that writes this much is about as long as a step of storing.
+const TRANSACTION_BYTES: usize = 4 << 20;
+
+/// A conversation's newest signed record. It is on the disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Build {
+    lineage: Id,
+    signed: Signed,
+    is_new: bool,
+    calls_left_out: u64,
+    unknown_usage: u64,
+    clock_warning: Option<ClockWarning>,
+}
+
+impl Build {
+    /// The key of its conversation in the ledger.
+    pub fn lineage(&self) -> &Id {
+        &self.lineage
+    }
+
+    /// Its digest.
+    pub fn digest(&self) -> &Digest {
+        self.signed.digest()
+    }
+
+    /// The statement as canonical JSON, with its signature.
+    pub fn json(&self) -> &str {
+        self.signed.json()
+    }
+
+    /// Whether it was signed just now, rather than found to stand.
+    pub fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    /// How many calls it cites and leaves out of the cost, for lack of a price.
+    pub fn calls_left_out(&self) -> u64 {
+        self.calls_left_out
+    }
+
+    /// How many calls it cites and leaves out of the cost, for lack of token counts.
+    pub fn unknown_usage(&self) -> u64 {
+        self.unknown_usage
+    }
+
+    /// Set if the clock and the conversation's builds disagree.
+    pub fn clock_warning(&self) -> Option<&ClockWarning> {
+        self.clock_warning.as_ref()
+    }
+
+    /// The statement as the signer takes it, for a PR record.
+    pub fn to_signed(&self) -> Result<Signed, Error> {
+        Ok(self.signed.clone())
+    }
+
+    /// The JSON of a bundle of the builds of different conversations, unless there are none. Such
+    /// builds have no link to check, so this reads none of them again.
+    pub fn bundle<'a>(builds: impl IntoIterator<Item = &'a Self>) -> Option<String> {
+        let mut builds = builds.into_iter();
+        let (typ, first) = (Bundle::TYP, builds.next()?.json());
+        let mut bundle = format!(r#"{{"typ":"{typ}","statements":[{first}"#);
+        bundle.extend(builds.flat_map(|build| [",", build.json()]));
+        Some(bundle + "]}")
+    }
+}
+
+type Outcome = Result<Build, BuildError>;
+
+impl Ledger {
+    /// The newest build of a conversation. It is signed now if there are new events, or if the key
+    /// of the one before is not among those that `signer` publishes.
+    pub fn build(&mut self, lineage: &Id, signer: &Signer, now: Timestamp) -> Result<Outcome> {
+        let outcome = self
+            .build_all(std::slice::from_ref(lineage), signer, now)?
+            .pop();
+        Ok(outcome.unwrap_or_else(|| Err(BuildError::NotRecorded(lineage.clone()))))
+    }
+
+    /// [`build`](Self::build) for each conversation, on every core.
+    pub fn build_all(
+        &mut self,
+        lineages: &[Id],
+        signer: &Signer,
+        now: Timestamp,
+    ) -> Result<Vec<Outcome>> {
+        let (drafter, mut outcomes) = (Drafter::new(signer, now), Vec::new());
+        for keys in lineages.chunks(GROUP) {
+            self.price_the_rest(keys)?;
+            let mut drafts = self.read(|session| drafter.draft(session, keys))?;
+            let (mut start, mut bytes) = (0, 0);
+            for end in 1..=drafts.len() {
+                bytes += drafts[end - 1].update.as_ref().map_or(0, Update::size);
+                if bytes >= TRANSACTION_BYTES || end == drafts.len() {
+                    self.keep_all(&drafter, &keys[start..end], &mut drafts[start..end])?;
+                    (start, bytes) = (end, 0);
+                }
+            }
+            outcomes.extend(drafts.into_iter().map(|draft| draft.outcome));
+        }
+        Ok(outcomes)
+    }
+
+    /// Stores what the drafts change, and replaces any that is out of date.
+    fn keep_all(&self, drafter: &Drafter<'_>, keys: &[Id], drafts: &mut [Draft]) -> Result<()> {
+        if drafts.iter().all(|draft| draft.update.is_none()) {
+            return Ok(());
+        }
+        let replacements = self.write(Access::Durable, |session| {
+            let mut replacements = Vec::new();
+            for index in keep(session, drafts)? {
+                let again = drafter.draft(session, &keys[index..=index])?;
+                keep(session, &again)?;
+                replacements.extend(again.into_iter().map(|draft| (index, draft)));
+            }
+            Ok(replacements)
+        })?;
+        for (index, draft) in replacements {
+            drafts[index] = draft;
+        }
+        Ok(())
+    }
+}
+
+/// Stores the drafts that still follow their chains, and gives the positions of the others.
+fn keep(session: &mut Session<'_>, drafts: &[Draft]) -> Result<Vec<usize>> {
+    let updates = drafts.iter().enumerate();
+    let updates = updates.filter_map(|(index, draft)| Some((index, draft.update.as_ref()?)));
+    let (mut rows, mut builds, mut outdated) = (session.rows(), Additions::default(), Vec::new());
+    session.load_numbers(&mut rows, updates.clone().map(|it| it.1.number))?;
+    for (index, update) in updates {
+        let seen = &update.seen;
+        let is_as_seen = |now: &ConversationRow| {
+            now.is_held() && now.head == seen.head && now.departures == seen.departures
+        };
+        if !rows
+            .conversations
+            .get(update.number)
+            .is_some_and(is_as_seen)
+        {
+            outdated.push(index);
+            continue;
+        }
+        if let Some(next) = &update.next {
+            let build = std::slice::from_ref(&next.build);
+            builds.extend(
+                &mut rows,
+                update.number,
+                build,
+                next.shortened.as_ref(),
+                next.head.clone(),
+            );
+        }
+        rows.edit(update.number, |it| {
+            it.built_revision = seen.revision;
+            it.signing_keys
+                .extend(update.next.as_ref().map(|it| it.key_id.clone()));
+        });
+    }
+    builds.save(session)?;
+    session.save(&mut rows)?;
+    Ok(outdated)
+}
