@@ -3,6 +3,8 @@
 mod chapter;
 mod evidence;
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use conduct_suite::SPECIFICATION;
 use pulldown_cmark::{Event, Parser, Tag, html};
@@ -16,7 +18,8 @@ const FRONT: &str = "README.md";
 /// `root` leads from the page to the folder that holds `spec/` and `conformance/`.
 pub fn page(root: &str) -> Result<String> {
     let (mut pages, evidence) = (rules::pages()?, Evidence::load()?);
-    let order = [vec![FRONT.to_owned()], listed_pages(&pages[FRONT])].concat();
+    let all = pages.keys().cloned().collect();
+    let order = [vec![FRONT.to_owned()], listed_pages(&pages[FRONT]), all].concat();
     let (mut contents, mut chapters) = (Vec::new(), Vec::new());
     for name in order {
         if let Some(markdown) = pages.remove(&name) {
@@ -25,8 +28,6 @@ pub fn page(root: &str) -> Result<String> {
             chapters.push(chapter.html);
         }
     }
-    let unlisted: Vec<_> = pages.keys().collect();
-    ensure!(unlisted.is_empty(), "spec/{FRONT} omits {unlisted:?}");
     contents.push(link("#cases", "The cases of each rule"));
     chapters.push(evidence.appendix(root));
 
@@ -61,7 +62,7 @@ fn broken_links(page: &str) -> Vec<&str> {
         let rests = page.split(attribute).skip(1);
         rests.filter_map(|rest: &str| rest.split('"').next())
     };
-    let anchors: std::collections::BTreeSet<_> = values(" id=\"").collect();
+    let anchors: BTreeSet<_> = values(" id=\"").collect();
     let links = values(" href=\"#");
     links.filter(|link| !anchors.contains(link)).collect()
 }

@@ -32,6 +32,7 @@ pub fn add(area: &mut Area) {
     lists(area);
     cut_offs(area);
     skipped(area);
+    worked_example(area);
     #[rustfmt::skip]
     area.also_warns(CONTENT, 0, &[
         "earlier-has-no-list", "v1-entries-as-they-stand",
@@ -234,4 +235,22 @@ fn skipped(area: &mut Area) {
     .summarized(earlier, 1)
     .counted_flag(REMOVED, &digest(&linking), 1)
     .flag("linked statement not in bundle", &hex64('e'));
+}
+
+/// The bundle that `spec/example.md` follows.
+fn worked_example(area: &mut Area) {
+    let a = listing(&citations(2)).0.with("previous_digest", hex64('e'));
+    let b = summarizing(&citations(4), 1).0.after(&a);
+    let c = summarizing(&citations(7), 5).0.after(&b);
+    let fork = summarizing(&citations(3), 0).0.after(&b);
+    let rules = "CHAIN-TRUNCATED CHAIN-SUCCESSOR EXTEND-CHANGED EXTEND-HIDDEN INPUT-ORDER";
+    area.case("worked-example", rules, "The chain in the specification.")
+        .bundle(&[&a, &b, &c, &fork, &pr(&[&b])])
+        .invalid("3:chain_broken")
+        .flag("lineage truncated", &hex64('e'))
+        .summarized(&b, 1)
+        .summarized(&c, 5)
+        .counted_flag(UNCHECKED, &digest(&c), 1)
+        .summarized(&fork, 0)
+        .also_warns(SUPERSEDED, 1);
 }
