@@ -84,7 +84,13 @@ fn build() -> Result<PathBuf> {
         cargo.arg("build");
         cargo
     };
-    build.args(["--locked", "--profile", "dist", "--package", "conduct-cli"]);
+    build.args([
+        "--locked",
+        "--profile",
+        "shipped",
+        "--package",
+        "conduct-cli",
+    ]);
     let binary = built_by(&mut build)?;
     if is_linux {
         portable::check(&binary)?;

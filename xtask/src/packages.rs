@@ -1,13 +1,14 @@
 //! Using the packages as a stranger would: outside the checkout, with an empty home.
 
 use std::fmt::Write;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use conduct_test_support::{Sandbox, repository, test_data};
 use flate2::read::GzDecoder;
+use serde_json::Value;
 
 use crate::cargo::{self, output_of};
 
@@ -60,17 +61,26 @@ fn cargo_in(outside: &Sandbox) -> Command {
     cargo
 }
 
+/// Each member of the workspace that is not marked `publish = false`.
+fn published_crates() -> Result<Vec<String>> {
+    let metadata =
+        output_of(cargo::command().args(["metadata", "--no-deps", "--format-version=1"]))?;
+    let metadata: Value = serde_json::from_slice(&metadata)?;
+    let packages = metadata["packages"].as_array().into_iter().flatten();
+    let published = packages.filter(|package| package["publish"].is_null());
+    let names = published.filter_map(|package| package["name"].as_str());
+    Ok(names.map(String::from).collect())
+}
+
 /// Unpacks each crate's package, and writes the `patch.toml` that stands in for publishing them.
 fn unpack_packages(outside: &Sandbox) -> Result<()> {
-    let mut names = Vec::new();
+    let names = published_crates()?;
     let mut package = cargo::command();
     package
         .args(["package", "--locked", "--no-verify", "--target-dir"])
         .arg(outside.path("target"));
-    for folder in fs::read_dir(repository("crates"))? {
-        let name = format!("conduct-{}", folder?.file_name().display());
-        package.args(["--package", &name]);
-        names.push(name);
+    for name in &names {
+        package.args(["--package", name]);
     }
     output_of(&mut package)?;
 
@@ -139,4 +149,19 @@ fn try_binary(binary: &Path) -> Result<()> {
         "a bundle is not valid"
     );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_crate_is_packaged_and_no_helper_is() {
+        let names = published_crates().unwrap();
+        for folder in std::fs::read_dir(repository("crates")).unwrap() {
+            let name = format!("conduct-{}", folder.unwrap().file_name().display());
+            assert!(names.contains(&name), "{name}");
+        }
+        assert!(!names.iter().any(|name| name == "xtask"));
+    }
 }

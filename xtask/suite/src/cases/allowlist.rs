@@ -6,6 +6,7 @@ pub fn add(area: &mut Area) {
     inside(area);
     outside_v1(area);
     outside_pr(area);
+    envelope(area);
 }
 
 fn inside(area: &mut Area) {
@@ -104,5 +105,26 @@ fn outside_pr(area: &mut Area) {
         ("pr-status-unknown", "cost.lineages.0.mu_status", json!("waived")),
         ("pr-span-7-digit-fraction", span, json!("2026-03-01T12:00:00.1234567Z")),
         ("pr-span-without-zone", span, json!("2026-03-01T12:00:00")),
+    ]);
+}
+
+fn envelope(area: &mut Area) {
+    for (name, typ) in [("v1", V1), ("pr", PR)] {
+        let statement = least(typ).with("signing_key_id", "Fix the bug");
+        let description = "A key's id can carry content too.";
+        area.case(
+            &format!("{name}-text-as-key-id"),
+            "ALLOW-RECORD",
+            description,
+        )
+        .bare(&statement)
+        .keys(&[jwk(1).with("kid", "Fix the bug")])
+        .valid()
+        .warnings(&[(CONTENT, &digest(&statement)), (TEST_KEY.0, "Fix the bug")]);
+    }
+    #[rustfmt::skip]
+    outside(area, "ALLOW-RECORD", &least(PR), &[
+        ("pr-prev-digest-set", "prev_digest", json!(hex64('e'))),
+        ("pr-previous-digest-set", "previous_digest", json!(hex64('e'))),
     ]);
 }

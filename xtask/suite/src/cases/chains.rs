@@ -76,6 +76,7 @@ fn roots(area: &mut Area) {
         ("three-roots", "Every root after the first is broken.", &[a, b, &build(3), &build(4)], &["2:chain_broken", "3:chain_broken"]),
         ("repeated-root", "A repeat inside a chain is a second root.", &[a, a], &["1:chain_broken"]),
         ("two-pr-records", "PR records share one chain.", &[&first_pr, &second_pr], &["1:chain_broken"]),
+        ("root-by-prev-digest", "A null `prev_digest` makes a root too.", &[&first_pr.without("previous_digest"), &second_pr], &["1:chain_broken"]),
         ("no-predecessor-is-no-root", "An absent predecessor is not a null one.", &[&unchained[0], &unchained[1], a], &[]),
     ]);
 }
@@ -189,6 +190,7 @@ fn unsound_members(area: &mut Area) {
     add_all(area, "CHAIN-MALFORMED", &[
         ("malformed-is-not-broken", "Step 13 alone reports it.", &[a, &malformed], &["1:digest_malformed"]),
         ("malformed-is-no-root", "A later build can be the root.", &[&malformed, a], &["0:digest_malformed"]),
+        ("empty-is-no-root", "An empty predecessor is not a null one.", &[&a.with("previous_digest", ""), &a.with("previous_digest", false), a], &["0:digest_malformed", "1:digest_malformed"]),
         ("malformed-is-first", "A later build cannot be truncated.", &[&malformed, b], &["0:digest_malformed", "1:chain_broken"]),
         ("malformed-twice", "It is in a chain, so it is no repeated statement.", &[&malformed, &malformed], &["0:digest_malformed", "1:digest_malformed"]),
     ]);

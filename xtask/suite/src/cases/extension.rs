@@ -224,6 +224,15 @@ fn skipped(area: &mut Area) {
     .summarized(later, 0)
     .summarized(earlier, 1);
 
+    let description = "A build that is broken is still sound, so it is compared with the next.";
+    area.case("earlier-broken", "EXTEND-WHEN", description)
+        .bundle(&[&v1(), earlier, later])
+        .invalid("1:chain_broken")
+        .summarized(earlier, 1)
+        .summarized(later, 0)
+        .counted_flag(REMOVED, &digest(later), 2)
+        .also_warns(CALLS, 2);
+
     let linking = v1().after(earlier).with("source_digest", hex64('e'));
     area.case(
         "flag-before-links",

@@ -23,6 +23,8 @@ fn structure(area: &mut Area) {
         ("line-without-text", "lines.0", cost.without("text")),
         ("line-with-more", "lines.0.note", json!("Fix the bug")),
         ("text-a-number", "lines.0.text", json!(12500)),
+        ("key-an-array", "lines.0.key", json!(["cost.model"])),
+        ("class-an-array", "lines.0.class", json!(["measured"])),
         ("fixed-key-twice", "lines.1", cost.clone()),
         ("group-key-twice", "lines.0", stopped.clone()),
     ]);

@@ -51,7 +51,7 @@ fn given<'a>(case: &'a mut Draft, pieces: &[(&str, usize)]) -> &'a mut Draft {
 pub fn exactness(area: &mut Area) {
     let tie = json!(1_125_899_906_842_624.2);
     #[rustfmt::skip]
-    let cases: [(_, _, &[(&str, usize)], _); 16] = [
+    let cases: [(_, _, &[(&str, usize)], _); 17] = [
         ("exact-even-side-of-a-tie", tie.clone(), &[("1125899906842624.2", 1)], true),
         ("number-odd-side-of-a-tie", tie, &[("1125899906842624.3", 1)], false),
         ("exact-long-zeros", json!(3), &[("3", 1), ("0", LONG), ("e-65536", 1)], true),
@@ -67,6 +67,7 @@ pub fn exactness(area: &mut Area) {
         ("number-overflow-with-long-exponent", json!(null), &[("1e", 1), ("9", 5000)], false),
         ("number-last-digit-far-out", json!(3), &[("3.", 1), ("0", LONG), ("1", 1)], false),
         ("number-negative-underflow", json!(0), &[("-1E-400", 1)], false),
+        ("number-underflow-without-exponent", json!(0), &[("0.", 1), ("0", 400), ("1", 1)], false),
         ("number-subnormal", json!(5e-324), &[("4.9e-324", 1)], false),
     ];
     for (name, value, spelling, is_exact) in cases {

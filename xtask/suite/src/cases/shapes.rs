@@ -232,14 +232,20 @@ fn v2_members(area: &mut Area) {
         "commitment_signature",
         "commitment_key_id",
     ];
-    let record = |set: u8| {
+    let record = |(set, bound_count): (u8, u8)| {
         let nulls = (0..3).zip(binding).filter(|(bit, _)| set >> bit & 1 == 0);
         let citation = nulls.fold(citation(1), |citation, (_, name)| citation.with(name, ()));
-        consistent_if(least_v2().citing(&[citation], 1), set == 0 || set & 3 == 3)
+        let record = least_v2().citing(&[citation], 1);
+        let fits = if bound_count == 0 {
+            set == 0
+        } else {
+            set & 3 == 3
+        };
+        consistent_if(record.with("checkpoints.bound_count", bound_count), fits)
     };
-    let all = "Each combination of the three members that bind a citation.";
+    let all = "Each combination of the three members that bind a citation, counted both ways.";
     area.case("bindings-of-v2-citation", "CITATION-BINDING", all)
-        .sweep_v2((0..8).map(record));
+        .sweep_v2((0..8).flat_map(|set| [(set, 0), (set, 1)]).map(record));
 
     // A time that is no time still sorts on the right side of the other.
     let header = least_v2().with("built_at", "9999-01-01T00:00:00.000Z");

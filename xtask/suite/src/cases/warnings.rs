@@ -10,6 +10,7 @@ pub fn add(area: &mut Area) {
     unlinked(area);
     test_keys(area);
     private_keys(area);
+    broken_but_sound(area);
     order(area);
 }
 
@@ -169,6 +170,41 @@ fn private_keys(area: &mut Area) {
             .invalid(reason)
             .warnings(warnings);
     }
+}
+
+fn broken_but_sound(area: &mut Area) {
+    let description = "A statement that its bundle faults is still sound, and still warned of.";
+    let false_line = v1().saying("cost.model", "model cost 1 mmu");
+    area.case("broken-with-a-false-line", "WARN-LINE", description)
+        .bundle(&[&v1(), &false_line])
+        .invalid("1:chain_broken")
+        .warnings(&[(LINE, &digest(&false_line)), TEST_KEY]);
+    let intruder = v1().with("lineage_key", OTHER_LINEAGE).after(&v1());
+    area.case("broken-and-unlinked", "WARN-UNLINKED", description)
+        .bundle(&[&v1(), &intruder, &pr(&[&v1(), &root()]), &root()])
+        .reasons(&["1:chain_broken", "2:linked_statement_wrong_typ"])
+        .warnings(&[(UNLINKED, OTHER_LINEAGE), TEST_KEY]);
+    let first = build(1, 1, "1");
+    let second = build(0, 1, "1")
+        .after(&first)
+        .with("source_digest", digest(&root()));
+    let shrunk = &*digest(&second);
+    area.case(
+        "badly-linked-step",
+        "WARN-STEP WARN-SUPERSEDED",
+        description,
+    )
+    .bundle(&[&first, &second, &pr(&[&first, &root()]), &root()])
+    .reasons(&[
+        "1:linked_statement_wrong_typ",
+        "2:linked_statement_wrong_typ",
+    ])
+    .warnings(&[
+        (CONTENT, shrunk),
+        (SUPERSEDED, &digest(&first)),
+        (CALLS, shrunk),
+        TEST_KEY,
+    ]);
 }
 
 fn order(area: &mut Area) {

@@ -1,0 +1,1 @@
+"""Tests the conformance suite, by altering the verifier and seeing whether a case notices."""
