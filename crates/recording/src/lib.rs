@@ -12,6 +12,8 @@ mod logs;
 mod pipeline;
 mod recorded;
 mod recording;
+mod remainder;
+mod unrecorded;
 mod visits;
 
 pub use error::Error;
@@ -20,3 +22,4 @@ pub use find::Homes;
 pub use logs::Logs;
 pub use recorded::{Recorded, Unreadable};
 pub use recording::{LockfileClaim, Recording};
+pub use unrecorded::Unrecorded;

@@ -113,8 +113,9 @@ impl Logs {
             files.iter().filter(|it| it.is_file()).cloned().collect()
         };
         let mut found = find::conversations_in(candidates, &mut all.unreadable);
+        let key = conversation.lineage_key();
         let is_given = |it: &Found| !files.is_empty() && !it.origin.shares_file;
-        found.retain(|it| is_given(it) || it.origin.conversation == *conversation);
+        found.retain(|it| is_given(it) || it.origin.conversation.lineage_key() == key);
         all.add_side_agents(&found);
         all.add_found(found);
         all

@@ -25,6 +25,8 @@ pub struct Recorded {
     pub unreadable: Vec<Unreadable>,
     /// Folders of side agents' logs that were left out, because they and their log were renamed.
     pub unnamed_side_logs: Vec<PathBuf>,
+    /// Conversations that were left out, because the ledger was told to forget them.
+    pub forgotten: Vec<Id>,
     /// Calls that count in another conversation.
     pub calls_elsewhere: usize,
     /// Commits in the events that the repository lacks.

@@ -1,10 +1,10 @@
 //! One run: logs and events in, and into the ledger.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use conduct_agent_log::{Totals, Work};
-use conduct_events::{Conversation, Event, EventId, EventKind};
+use conduct_events::{Conversation, Event, EventKind};
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 use conduct_record_model::{Digest, Id};
@@ -18,7 +18,7 @@ use crate::logs::Logs;
 use crate::pipeline::{self, Read};
 use crate::recorded::{Recorded, Unreadable};
 use crate::visits::Visits;
-use crate::{bookmark, commits};
+use crate::{bookmark, commits, remainder};
 
 /// Fewer events than this are not worth a transaction while more are being read.
 const EVENTS_TO_A_STORE: usize = 4096;
@@ -66,6 +66,10 @@ impl fmt::Debug for Recording<'_> {
 struct Remains {
     work: Vec<Work>,
     totals: Vec<Totals>,
+    /// The time of each conversation's first call that was just read.
+    first_calls: HashMap<Conversation, Timestamp>,
+    /// The keys of the conversations that the ledger lacked.
+    new_lineages: HashSet<Id>,
     visits: Visits,
     bookmarks: bookmark::Entries,
     /// Every conversation of the input, read now or before, in order.
@@ -108,24 +112,28 @@ impl Recording<'_> {
             ..Recorded::default()
         };
         self.logs.sort();
-        self.logs.recall(ledger)?;
+        // The chosen conversation may be one that was forgotten after its log was read.
+        if self.chosen.is_none() {
+            self.logs.recall(ledger)?;
+        }
         let mut remains = self.store_events(ledger, &mut recorded)?;
         let conversations = self.chosen_of(&remains.conversations, &mut recorded);
         self.store_evidence(&mut remains, ledger)?;
 
-        // A log may do nothing but repeat another conversation.
-        for conversation in conversations {
-            let lineage = conversation.lineage_key();
-            if let Some(contract) = self.contract {
-                let now = Timestamp::now();
-                ledger.store([&Event {
-                    id: EventId::within(&conversation, &format!("seal {now}")),
-                    conversation,
-                    at: now,
-                    kind: EventKind::GoalSeal(contract),
-                }])?;
+        if let Some(contract) = self.contract {
+            for conversation in &conversations {
+                ledger.seal(conversation, contract, Timestamp::now())?;
             }
-            if ledger.holds(&lineage)? {
+        }
+        // A log may do nothing but repeat another conversation, and two names may have become one.
+        let keys: Vec<_> = conversations
+            .iter()
+            .map(Conversation::lineage_key)
+            .collect();
+        let mut seen = HashSet::new();
+        for lineage in ledger.resolve(&keys)?.into_iter().flatten() {
+            if seen.insert(lineage.clone()) {
+                recorded.new_conversations += usize::from(remains.new_lineages.contains(&lineage));
                 recorded.marked += self.mark(&lineage, ledger)?;
                 recorded.lineages.push(lineage);
             }
@@ -174,34 +182,34 @@ impl Recording<'_> {
                 .extend(reported.map(|run| run[0].conversation.clone()));
             if let Some(chosen) = &self.chosen {
                 let key = chosen.lineage_key();
-                if !remains
+                if remains
                     .conversations
                     .iter()
                     .any(|it| it.lineage_key() == key)
-                    && !ledger.holds(&key)?
                 {
+                    ledger.unforget(&key)?;
+                } else if !ledger.holds(&key)? {
                     return Err(Error::UnknownConversation(chosen.as_str().into()));
                 }
             }
-            let events = events.iter().flatten().chain(&self.events);
-            let mut fresh = HashSet::new();
-            for event in events.clone() {
-                if !fresh.contains(&event.conversation)
-                    && !ledger.holds(&event.conversation.lineage_key())?
-                {
-                    fresh.insert(event.conversation.clone());
-                }
+            if events.iter().any(|it| !it.is_empty()) || !self.events.is_empty() {
+                let stored = ledger.store(events.iter().flatten().chain(&self.events))?;
+                recorded.calls_elsewhere += stored.calls_elsewhere;
+                recorded.forgotten.extend(stored.forgotten);
+                remains.new_lineages.extend(stored.new_lineages);
             }
-            recorded.new_conversations += fresh.len();
-            recorded.calls_elsewhere += ledger.store(events)?.calls_elsewhere;
             Ok(())
         })?;
+        recorded.forgotten.sort();
+        recorded.forgotten.dedup();
         Ok(remains)
     }
 
     /// Stores what git and the working folders show of the logs' work, and the bookmarks.
     fn store_evidence(&mut self, remains: &mut Remains, ledger: &mut Ledger) -> Result<(), Error> {
-        let mut events = Vec::new();
+        let totals = std::mem::take(&mut remains.totals);
+        let (mut events, kept) = remainder::settle(totals, &remains.first_calls, ledger)?;
+        remains.bookmarks.extend(kept);
         if let Some((conversation, visit)) = self.visit.take() {
             remains.visits.add(&conversation, visit);
         }
@@ -278,6 +286,21 @@ impl Remains {
             recorded.first_drifted.get_or_insert_with(path);
         }
         recorded.skipped += skipped;
+        for run in reading
+            .events
+            .chunk_by(|a, b| a.conversation == b.conversation)
+        {
+            let calls = run
+                .iter()
+                .filter(|it| matches!(it.kind, EventKind::Call(_)));
+            if let Some(at) = calls.map(|it| it.at).min() {
+                let first = self
+                    .first_calls
+                    .entry(run[0].conversation.clone())
+                    .or_insert(at);
+                *first = at.min(*first);
+            }
+        }
         self.visits.add_reading(&reading);
         self.work.append(&mut reading.work);
         self.totals.append(&mut reading.totals);

@@ -42,6 +42,16 @@ pub fn logs_of(repository: &Repository, ledger: &Ledger) -> Result<Logs> {
     Ok(logs)
 }
 
+/// A chosen conversation needs no log, unless the ledger lacks it.
+pub fn logs_to_bring_back(chosen: &Conversation, ledger: &Ledger) -> Result<Logs> {
+    Ok(match Homes::from_environment() {
+        Some(homes) if !ledger.holds(&chosen.lineage_key())? => {
+            Logs::of_conversation(chosen, &[], &homes)
+        }
+        _ => Logs::default(),
+    })
+}
+
 pub fn events(file: &Path, default: Option<&Conversation>) -> Result<Vec<Event>> {
     let name = input::name(file);
     input::with_text(

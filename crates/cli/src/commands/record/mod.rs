@@ -44,6 +44,9 @@ pub struct Args {
     /// Prices to use before the built-in ones, in the format of genai-prices
     #[arg(long, value_name = "FILE")]
     prices: Option<PathBuf>,
+    /// Sign although a model has no price, and leave its calls out of the cost
+    #[arg(long)]
+    without_price: bool,
     /// Print no summary
     #[arg(long, short)]
     quiet: bool,
@@ -60,6 +63,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let lockfiles = args.lockfiles()?;
     let mut ledger = ledger::open()?;
     ledger.set_prices(prices);
+    ledger.set_without_price(args.without_price);
     // A key that cannot be used should stop the run before it stores anything.
     keys::keyring()?;
     let recorded = args.record(&lockfiles, &mut ledger)?;
@@ -89,11 +93,17 @@ pub fn run(args: &Args) -> Result<Status> {
 fn sign(ledger: &mut Ledger, lineages: &[Id], signer: &Signer) -> Result<(Vec<Build>, Status)> {
     let (mut builds, mut status) = (Vec::new(), Status::Success);
     let bar = progress::bar("signing", lineages.len() as u64);
-    // Each group waits for the disk once, and lets other writers in when it is done.
-    for lineages in lineages.chunks(512) {
+    for lineages in lineages.chunks(4096) {
         for outcome in ledger.build_all(lineages, signer, Timestamp::now())? {
             match outcome {
-                Ok(build) => builds.push(build),
+                Ok(build) => {
+                    if let Some(warning) = build.clock_warning() {
+                        bar.suspend(|| {
+                            output::note(format_args!("{}: {warning}", build.lineage()))
+                        });
+                    }
+                    builds.push(build);
+                }
                 Err(error) => {
                     bar.suspend(|| output::error(&ledger::advise(error)));
                     status = Status::Failed;
@@ -153,7 +163,13 @@ impl Args {
 
         let here = Repository::discover(&env::current_dir()?);
         let (logs, repository) = if self.names_its_input() {
-            (input::named_logs(&self.logs)?, here.ok())
+            let logs = match &chosen {
+                Some(chosen) if self.logs.is_empty() && events.is_empty() => {
+                    input::logs_to_bring_back(chosen, ledger)?
+                }
+                _ => input::named_logs(&self.logs)?,
+            };
+            (logs, here.ok())
         } else {
             let here = here.context("no log is named, and none can be looked for")?;
             (input::logs_of(&here, ledger)?, Some(here))

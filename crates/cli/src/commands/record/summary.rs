@@ -48,6 +48,23 @@ pub fn print(
             "gave the lockfile's hash to {marked}; any other has one already{older}"
         ));
     }
+    for (calls, why) in [
+        (
+            builds.iter().map(Build::calls_left_out).sum(),
+            "without a price",
+        ),
+        (
+            builds.iter().map(Build::unknown_usage).sum(),
+            "of unknown usage",
+        ),
+    ] {
+        if calls > 0 {
+            let calls = conduct_render::counted(calls, "call");
+            output::note(format_args!(
+                "the cost is at least what is signed, which leaves out {calls} {why}"
+            ));
+        }
+    }
     print_skipped(recorded);
     if bundle_bytes as u64 >= input::MAX_BYTES {
         let bytes = bundle_bytes + 1;
@@ -65,6 +82,12 @@ pub fn print_skipped(recorded: &Recorded) {
         ));
     }
     print_unreadable(&recorded.unreadable);
+    if let Some(first) = recorded.forgotten.first() {
+        let why = format!(
+            "that the ledger was told to forget; `conduct record --lineage {first}` brings one back"
+        );
+        skip(recorded.forgotten.len(), "conversation", &why);
+    }
     let skipped = recorded.skipped;
     let damage = recorded.first_damaged.as_deref().zip(skipped.first_damage);
     let drifted = recorded
