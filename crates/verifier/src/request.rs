@@ -35,6 +35,8 @@ pub struct Request {
     pub expected_typ: Option<String>,
     /// The digest that every statement must have.
     pub expected_digest: Option<String>,
+    /// Takes the input for one statement, even if it is a bundle or no object.
+    pub is_bare_statement: bool,
     /// What is refused without a verdict.
     pub limits: Limits,
 }
@@ -101,7 +103,8 @@ impl Request {
         let keys = text(self.keys).and_then(|text| limits.key_set(text));
         let keys = keys.map_err(blame(RequestFile::Keys))?;
         let verifier = Verifier::new(&keys).with_limits(limits);
-        let report = text(self.input).and_then(|text| verifier.verify_text(text.into(), &expected));
+        let report = text(self.input)
+            .and_then(|text| verifier.verify_text(text.into(), &expected, self.is_bare_statement));
         let mut check = report.map_err(blame(RequestFile::Input))?.check_lists();
         for (index, file) in self.lists.into_iter().enumerate() {
             let added = text(file).and_then(|text| check.add(text));

@@ -50,17 +50,22 @@ impl Verifier {
         input: &'t (impl AsRef<[u8]> + ?Sized),
         expected: &Expected<'_>,
     ) -> Result<Report<'t>, Error> {
-        self.verify_text(self.limits.text(input.as_ref())?.into(), expected)
+        self.verify_text(self.limits.text(input.as_ref())?.into(), expected, false)
     }
 
     pub(crate) fn verify_text<'t>(
         &self,
         text: Cow<'t, str>,
         expected: &Expected<'_>,
+        is_bare_statement: bool,
     ) -> Result<Report<'t>, Error> {
         let size = text.len();
         let document = Document::parse_unchecked(text, self.limits.max_depth)?;
-        let listed = listed_statements(document.root());
+        let listed = if is_bare_statement {
+            Ok(None)
+        } else {
+            listed_statements(document.root())
+        };
         if matches!(&listed, Ok(Some(list)) if list.len() > self.limits.max_statements) {
             return Err(Error::TooManyStatements(self.limits.max_statements));
         }
