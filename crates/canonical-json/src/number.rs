@@ -68,6 +68,14 @@ pub(crate) fn value(text: &str) -> f64 {
     parsed.unwrap_or(f64::NAN)
 }
 
+/// The value of an integer whose spelling is [`Spelling::Canonical`].
+#[inline]
+#[allow(clippy::cast_precision_loss, reason = "it has at most 15 digits")]
+pub(crate) fn plain_value(text: &str) -> f64 {
+    text.parse::<i64>()
+        .map_or(f64::NAN, |integer| integer as f64)
+}
+
 /// Writes what `JSON.stringify` does.
 pub(crate) fn write(value: f64, out: &mut String) {
     if value.is_finite() {

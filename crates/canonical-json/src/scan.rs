@@ -51,3 +51,34 @@ pub(crate) fn digits_end(bytes: &[u8], at: usize) -> usize {
 pub(crate) fn spaces_end(bytes: &[u8], at: usize) -> usize {
     run_end(bytes, at, |word| word ^ splat(b' '))
 }
+
+/// `a == b`. Names of the usual lengths are compared as two overlapping pieces, without a call.
+#[inline]
+pub(crate) fn equal(a: &[u8], b: &[u8]) -> bool {
+    fn ends_equal<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => ends_equal::<4>(a, b),
+            8..16 => ends_equal::<8>(a, b),
+            16..=32 => ends_equal::<16>(a, b),
+            _ => a == b,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_difference_at_any_place_is_seen() {
+        for length in 0..40 {
+            let same = vec![b'a'; length];
+            assert!(super::equal(&same, &same) && !super::equal(&same, &[b'a'; 40]));
+            for place in 0..length {
+                let mut other = same.clone();
+                other[place] = b'b';
+                assert!(!super::equal(&same, &other));
+            }
+        }
+    }
+}

@@ -22,6 +22,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::scan;
+
 /// What a node is, and so what its `head` and `extent` mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -92,8 +94,9 @@ impl Node {
     }
 
     #[inline]
-    fn is_container(self) -> bool {
-        self.0 >= Self::new(Kind::Array, 0, 0).0
+    fn nodes_inside(self) -> usize {
+        let is_container = self.0 >= Self::new(Kind::Array, 0, 0).0;
+        if is_container { self.extent() } else { 0 }
     }
 }
 
@@ -136,14 +139,7 @@ impl Tape<'_> {
     /// The node after the value at `index` and everything inside it.
     #[inline]
     pub fn after(&self, index: usize) -> usize {
-        let node = self.nodes[index];
-        index
-            + 1
-            + if node.is_container() {
-                node.extent()
-            } else {
-                0
-            }
+        index + 1 + self.nodes[index].nodes_inside()
     }
 
     /// The name nodes of the object at `index`, in document order.
@@ -159,28 +155,38 @@ impl Tape<'_> {
     /// Whether two objects have the same names, at the same distances from their own nodes.
     #[inline]
     pub fn same_layout(&self, a: usize, b: usize) -> bool {
-        let is_matched = |name: usize| {
-            let twin = name - a + b;
-            self.bytes(self.nodes[name]) == self.bytes(self.nodes[twin])
-                && self.after(name + 1) - name == self.after(twin + 1) - twin
-        };
-        self.nodes[a].extent() == self.nodes[b].extent() && self.names(a).all(is_matched)
+        let inside = |index: usize| &self.nodes[index + 1..][..self.nodes[index].extent()];
+        let (mut a, mut b) = (inside(a), inside(b));
+        while let ([name, value, ..], [twin, twin_value, ..]) = (a, b) {
+            let size = 2 + value.nodes_inside();
+            if size != 2 + twin_value.nodes_inside() || !self.is_named(*twin, self.bytes(*name)) {
+                return false;
+            }
+            (a, b) = (&a[size..], &b[size..]);
+        }
+        a.is_empty() && b.is_empty()
     }
 
-    /// The name nodes of the object at `index`, in canonical order.
+    /// Whether a string node holds `name`. Most that do not are told by their length alone.
     #[inline]
-    pub fn sorted_names(&self, index: usize) -> impl Iterator<Item = usize> {
-        let node = self.nodes[index];
-        let (listed, in_place) = if node.kind() == Kind::UnorderedObject {
-            let count = self.member_order[node.head()] as usize;
-            (&self.member_order[node.head() + 1..][..count], None)
+    pub fn is_named(&self, node: Node, name: &[u8]) -> bool {
+        let quotes = if node.kind() == Kind::PlainString {
+            2
         } else {
-            (&[][..], Some(self.names(index)))
+            0
         };
-        let listed = listed
-            .iter()
-            .map(move |&distance| index + distance as usize);
-        listed.chain(in_place.into_iter().flatten())
+        node.extent() == name.len() + quotes && scan::equal(self.bytes(node), name)
+    }
+
+    /// How far each name node is from the object at `index`, in canonical order. `None` if its
+    /// members are in that order already.
+    #[inline]
+    pub fn order_of(&self, index: usize) -> Option<&[u32]> {
+        let node = self.nodes[index];
+        (node.kind() == Kind::UnorderedObject).then(|| {
+            let count = self.member_order[node.head()] as usize;
+            &self.member_order[node.head() + 1..][..count]
+        })
     }
 
     /// The contents of a string node.

@@ -57,8 +57,11 @@ impl<'d> Value<'d> {
 
     /// The nearest double, if this is a number.
     pub fn as_f64(self) -> Option<f64> {
-        matches!(self.node().kind(), Kind::PlainInteger | Kind::Number)
-            .then(|| number::value(self.source()))
+        match self.node().kind() {
+            Kind::PlainInteger => Some(number::plain_value(self.source())),
+            Kind::Number => Some(number::value(self.source())),
+            _ => None,
+        }
     }
 
     /// The unescaped string, if this is one.
@@ -67,6 +70,14 @@ impl<'d> Value<'d> {
         let node = self.node();
         matches!(node.kind(), Kind::PlainString | Kind::EscapedString)
             .then(|| self.tape.string(node))
+    }
+
+    /// Whether this is a string of at least one character. It does not read the text.
+    #[inline]
+    pub fn is_nonempty_str(self) -> bool {
+        let node = self.node();
+        node.kind() == Kind::EscapedString
+            || (node.kind() == Kind::PlainString && node.extent() > 2)
     }
 
     /// The array, if this is one.
@@ -167,7 +178,12 @@ impl<'d> Object<'d> {
     /// The names, in canonical order.
     pub fn sorted_names(self) -> impl Iterator<Item = &'d str> {
         let Value { tape, index } = self.0;
-        let names = tape.sorted_names(index);
+        let order = tape.order_of(index);
+        let listed = order
+            .into_iter()
+            .flatten()
+            .map(move |&far| index + far as usize);
+        let names = listed.chain(tape.names(index).filter(move |_| order.is_none()));
         names.map(|name| tape.string(tape.nodes[name]))
     }
 
@@ -175,7 +191,7 @@ impl<'d> Object<'d> {
     #[inline]
     pub fn get(self, name: &str) -> Option<Value<'d>> {
         let Value { tape, index } = self.0;
-        let is_wanted = |&node: &usize| tape.bytes(tape.nodes[node]) == name.as_bytes();
+        let is_wanted = |&node: &usize| tape.is_named(tape.nodes[node], name.as_bytes());
         let found = tape.names(index).find(is_wanted)?;
         Some(Value::new(tape, found + 1))
     }
@@ -207,6 +223,8 @@ impl<'d> Object<'d> {
     /// Appends the canonical form that this object would have without the member called `name`.
     pub fn write_canonical_without(self, name: &str, out: &mut String) {
         let Value { tape, index } = self.0;
-        write::members(tape, index, out, |other| tape.string(other) != name);
+        write::members(tape, index, out, |other| {
+            !tape.is_named(other, name.as_bytes())
+        });
     }
 }

@@ -19,7 +19,8 @@ fn is_verbatim(node: Node) -> bool {
     matches!(node.kind(), Null | Bool | PlainInteger | PlainString)
 }
 
-#[inline]
+#[allow(clippy::inline_always, reason = "a call costs as much as the copy")]
+#[inline(always)]
 fn member(tape: &Tape<'_>, name: usize, out: &mut String) {
     let (first, second) = (tape.nodes[name], tape.nodes[name + 1]);
     if is_verbatim(first) && is_verbatim(second) && first.span().end + 1 == second.head() {
@@ -67,14 +68,19 @@ pub(crate) fn members(
 ) {
     out.push('{');
     let start = out.len();
-    let kept = tape
-        .sorted_names(index)
-        .filter(|&name| keep(tape.nodes[name]));
-    kept.for_each(|name| {
-        if out.len() > start {
-            out.push(',');
+    let mut write = |name: usize| {
+        if keep(tape.nodes[name]) {
+            if out.len() > start {
+                out.push(',');
+            }
+            member(tape, name, out);
         }
-        member(tape, name, out);
-    });
+    };
+    match tape.order_of(index) {
+        Some(distances) => distances
+            .iter()
+            .for_each(|&far| write(index + far as usize)),
+        None => tape.names(index).for_each(write),
+    }
     out.push('}');
 }

@@ -40,7 +40,7 @@ fn main() {
         table.against_peer(&work, ours, peer, AtLeast(target));
     }
 
-    let targets = [(1, AtLeast(1.7), AtMost(1.25))];
+    let targets = [(1, AtLeast(2.0), AtMost(1.15))];
     verify(
         &mut table,
         "a 13 KB bundle",
@@ -49,7 +49,7 @@ fn main() {
         &targets,
     );
     let targets = [
-        (1, AtLeast(3.5), AtMost(1.5)),
+        (1, AtLeast(3.5), AtMost(1.35)),
         (2, AtLeast(6.0), Target::None),
     ];
     verify(
@@ -59,7 +59,7 @@ fn main() {
         &records::jwks(),
         &targets,
     );
-    let targets = [(1, Target::None, Target::None)];
+    let targets = [(1, Target::None, AtMost(1.3))];
     verify(
         &mut table,
         "a 15 KB v2 bundle",
@@ -67,6 +67,7 @@ fn main() {
         &production_keys,
         &targets,
     );
+    command(&mut table);
     folder(&mut table);
     table.print();
 }
@@ -125,6 +126,34 @@ fn verify(
         table.against_peer(&work, ours, peer, against_peer);
         table.against_floor(&work, ours, floor, against_floor);
     }
+}
+
+/// What the command adds to reading the file and calling the library, both on every core.
+fn command(table: &mut Table) {
+    let (sandbox, binary) = (Sandbox::new(), conduct_binary());
+    sandbox.write("jwks.json", records::jwks());
+    let bundle = pr_bundle(1, (0..55).map(|build| 1400 + 10 * build));
+    sandbox.write("bundle.json", as_stored(&bundle));
+    let ours = time("Verify a 27 MB file: ours", || {
+        let mut command = sandbox.command(&binary);
+        command
+            .args(["verify", "bundle.json", "--jwks", "jwks.json"])
+            .stdout(Stdio::null());
+        assert!(command.status().unwrap().success());
+    });
+    let verifier = Verifier::new(&KeySet::parse(&records::jwks()).unwrap());
+    let floor = time("Verify a 27 MB file: the library", || {
+        let bytes = fs::read(sandbox.path("bundle.json")).unwrap();
+        let report = verifier.verify(&bytes).unwrap();
+        assert!(report.is_valid() && report.flags().count() > 0);
+        assert_eq!(report.warnings().count(), 0);
+    });
+    table.against_floor(
+        "`conduct verify` on a 27 MB bundle",
+        ours,
+        floor,
+        AtMost(1.2),
+    );
 }
 
 fn folder(table: &mut Table) {

@@ -77,7 +77,10 @@ impl Digest {
     }
 
     pub(crate) fn of_parts<const N: usize>(parts: [&[u8]; N]) -> Self {
-        let hash = parts.into_iter().fold(Sha256::new(), Sha256::chain_update);
+        let mut hash = Sha256::new();
+        for part in parts {
+            hash.update(part);
+        }
         Self(hash.finalize().into())
     }
 }

@@ -1,6 +1,6 @@
 //! How a record cites a checkpoint.
 
-use conduct_canonical_json::{Object, Value};
+use conduct_canonical_json::{Object, Value, ValueId};
 
 use crate::shape::ensure;
 use crate::{Commitment, CommitmentSignature, Digest, Id, ShapeError};
@@ -33,6 +33,8 @@ fn is_bound_or_unbound(citation: Object<'_>) -> Result<(), ShapeError> {
 /// What a parsed citation has, whether or not it is well formed.
 #[derive(Clone, Copy, Debug)]
 pub struct CitationParts {
+    /// Its `checkpoint_id`, or the citation itself if it has none.
+    pub id: ValueId,
     /// Its card hash is a string that is not empty.
     pub has_card_hash: bool,
     /// So are its commitment and that commitment's signature.
@@ -44,21 +46,20 @@ impl CitationParts {
     /// Reads a citation.
     #[inline]
     pub fn of(citation: Object<'_>) -> Self {
-        let is_set = |member: Option<Value<'_>>| {
-            let text = member.and_then(Value::as_str);
-            text.is_some_and(|text| !text.is_empty())
-        };
-        let names = [
+        let is_set = |member: Option<Value<'_>>| member.is_some_and(Value::is_nonempty_str);
+        let [id, card_hash, commitment, signature, key_id] = citation.pick([
+            "checkpoint_id",
             "card_hash",
             "combined_commitment",
             "commitment_signature",
             "commitment_key_id",
-        ];
-        let [has_card_hash, commitment, signature, key_id] = citation.pick(names).map(is_set);
+        ]);
+        let (commitment, signature) = (is_set(commitment), is_set(signature));
         Self {
-            has_card_hash,
+            id: id.unwrap_or(citation.as_value()).id(),
+            has_card_hash: is_set(card_hash),
             bound: commitment && signature,
-            partly: commitment || signature || key_id,
+            partly: commitment || signature || is_set(key_id),
         }
     }
 }

@@ -9,7 +9,9 @@ pub use crate::conduct::{MAX_GROUPS, MAX_TAIL};
 use crate::grouping::NAMED_GROUPS_KEPT;
 pub use crate::grouping::{GroupKey, group};
 use crate::shape::{as_object, ensure, required};
-use crate::{ConductRecordV2, Count, Digest, Fold, Mode, Problem, ShapeError, Verdict, lines};
+use crate::{
+    ConductRecordV2, Count, Digest, Fold, Mode, Problem, ShapeError, Shaped, Verdict, wording,
+};
 
 /// The largest v2 that a producer signs, in canonical bytes with its signature.
 pub const MAX_BYTES_WRITTEN: usize = 128 << 10;
@@ -31,10 +33,10 @@ pub fn check(record: Object<'_>, signed_bytes: usize) -> Result<(), ShapeError> 
         "the lists' cut-off is not after the build",
     )?;
     let protection = as_object(member(record, "protection")?)?;
-    check_protection(protection).map_err(|error| error.under("protection"))?;
+    let due = check_protection(protection).map_err(|error| error.under("protection"))?;
     let checkpoints = as_object(member(record, "checkpoints")?)?;
     check_checkpoints(checkpoints).map_err(|error| error.under("checkpoints"))?;
-    check_lines(array(record, "lines")?, array(protection, "by")?)
+    check_lines(array(record, "lines")?, due)
 }
 
 pub(crate) fn check_size(signed_bytes: usize, max_bytes: usize) -> Result<(), Problem> {
@@ -68,13 +70,18 @@ fn check_seed(object: Object<'_>, name: &str, seed: &Fold, empty: bool) -> Resul
     )
 }
 
-fn check_protection(protection: Object<'_>) -> Result<(), ShapeError> {
+/// Gives the text of each row's line, for those that have one.
+fn check_protection(protection: Object<'_>) -> Result<Vec<Option<String>>, ShapeError> {
     let (mut total, mut unnamed, mut named_rows) = (0, 0, 0);
-    let mut previous = None;
+    let (mut previous, mut due) = (None, Vec::new());
     for row in array(protection, "by")? {
-        let row = as_object(row)?;
-        let (tool, acts) = (row.get_str("tool_name"), count(row, "count")?);
-        let key: (Mode, Verdict, _) = (required(row, "mode")?, required(row, "verdict")?, tool);
+        let members = as_object(row)?.pick(["count", "mode", "tool_name", "verdict"]);
+        let [Some(acts), Some(mode), Some(tool), Some(verdict)] = members else {
+            return Err(Problem::Missing.into());
+        };
+        let (tool, acts) = (tool.as_str(), Count::decode(acts)?.get());
+        let key = (Mode::decode(mode)?, Verdict::decode(verdict)?, tool);
+        due.push(wording::act(key.0, key.1, tool));
         ensure(
             previous.replace(key) < Some(key),
             "by",
@@ -103,7 +110,8 @@ fn check_protection(protection: Object<'_>) -> Result<(), ShapeError> {
         "tools_folded",
         "tools are folded only when exactly 44 rows keep theirs",
     )?;
-    check_seed(protection, "acts_digest", &Fold::acts(), acts_total == 0)
+    check_seed(protection, "acts_digest", &Fold::acts(), acts_total == 0)?;
+    Ok(due)
 }
 
 fn check_checkpoints(checkpoints: Object<'_>) -> Result<(), ShapeError> {
@@ -136,8 +144,7 @@ fn check_checkpoints(checkpoints: Object<'_>) -> Result<(), ShapeError> {
     ensure(folded == whole, "digest", "the tail folds to the digest")
 }
 
-fn check_lines(lines: Array<'_>, rows: Array<'_>) -> Result<(), ShapeError> {
-    let mut due: Vec<_> = rows.map(|row| lines::act_texts(row).pop()).collect();
+fn check_lines(lines: Array<'_>, mut due: Vec<Option<String>>) -> Result<(), ShapeError> {
     let mut topics = Vec::new();
     for line in lines.filter_map(Value::as_object) {
         let is_due = match line.get_str("key").and_then(ClaimKey::parse) {

@@ -3,7 +3,7 @@
 //! In a template, a word in braces is a hole: `{M}` takes an amount, `{N}` a number, `{node}` a
 //! node and `{tool}` a tool's name.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 
 use crate::pattern::{self, Pattern};
 use crate::{GoalMode, Mode, MuStatus, NodeStatus, Verb, Verdict};
@@ -93,14 +93,30 @@ fn hole(word: &str) -> Option<&'static Pattern> {
     }
 }
 
-pub(crate) fn fits(text: &str, template: &str) -> bool {
-    let mut words = text.split(' ');
-    let next_fits = |wanted| {
-        let word = words.next().unwrap_or_default();
-        hole(wanted).map_or(word == wanted, |pattern| (pattern.matches)(word))
-    };
-    let may_fit = template.starts_with('{') || text.bytes().next() == template.bytes().next();
-    may_fit && template.split(' ').all(next_fits) && words.next().is_none()
+/// The text before a template's first hole, that hole, and the rest.
+fn first_hole(template: &str) -> Option<(&str, &str, &str)> {
+    let place_of = |text: &str, wanted| text.bytes().position(|byte| byte == wanted);
+    let (before, rest) = template.split_at(place_of(template, b'{')?);
+    let (hole, rest) = rest.split_at(place_of(rest, b'}')? + 1);
+    Some((before, hole, rest))
+}
+
+pub(crate) fn fits(mut text: &str, mut template: &str) -> bool {
+    if !template.starts_with('{') && text.bytes().next() != template.bytes().next() {
+        return false;
+    }
+    while let Some((before, wanted, rest)) = first_hole(template) {
+        let Some(after) = text.strip_prefix(before) else {
+            return false;
+        };
+        let end = after.bytes().position(|byte| byte == b' ');
+        let (word, after) = after.split_at(end.unwrap_or(after.len()));
+        if !hole(wanted).is_some_and(|pattern| (pattern.matches)(word)) {
+            return false;
+        }
+        (text, template) = (after, rest);
+    }
+    text == template
 }
 
 pub(crate) fn regex(template: &str) -> String {
@@ -111,18 +127,16 @@ pub(crate) fn regex(template: &str) -> String {
     template.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-fn fill(template: &str, values: &[&dyn Display]) -> String {
-    let mut values = values.iter();
+fn fill(mut template: &str, values: &[&dyn Display]) -> String {
     let mut text = String::with_capacity(2 * template.len());
-    for word in template.split(' ') {
-        match hole(word).and_then(|_| values.next()) {
-            Some(value) => text.push_str(&value.to_string()),
-            None => text.push_str(word),
+    for value in values {
+        if let Some((before, _, rest)) = first_hole(template) {
+            // Writing to a string cannot fail.
+            let _ = write!(text, "{before}{value}");
+            template = rest;
         }
-        text.push(' ');
     }
-    text.pop();
-    text
+    text + template
 }
 
 pub(crate) fn model_cost(amount: impl Display) -> String {

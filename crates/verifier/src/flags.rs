@@ -1,6 +1,6 @@
 //! A statement's flags, kept small until they are read.
 
-use conduct_record_model::json::{Array, Document, Object, Value, ValueId};
+use conduct_record_model::json::{Array, Document, Object, Value};
 use conduct_record_model::read::CitationParts;
 use conduct_record_model::{Count, Digest, Flag};
 
@@ -9,9 +9,8 @@ use crate::{Flagged, Subject};
 
 #[derive(Debug, Default)]
 pub(crate) struct Flags {
-    /// For each object among a v1's citations: its id (or itself, without one) and what it has.
-    /// Whole flags could take forty times the input.
-    citations: Vec<(ValueId, CitationParts)>,
+    /// One for each object among a v1's citations. Whole flags could take forty times the input.
+    citations: Vec<CitationParts>,
     of_summary: Vec<Flagged<'static>>,
     of_bundle: Vec<Flagged<'static>>,
 }
@@ -29,11 +28,7 @@ impl Flags {
     pub fn add_citations(&mut self, v1: Object<'_>) {
         let list = v1.get("checkpoints").and_then(Value::as_array);
         let citations = list.into_iter().flatten().filter_map(Value::as_object);
-        let noted = citations.map(|citation| {
-            let id = citation.get("checkpoint_id").unwrap_or(citation.as_value());
-            (id.id(), CitationParts::of(citation))
-        });
-        self.citations = noted.collect();
+        self.citations = citations.map(CitationParts::of).collect();
     }
 
     /// The record is sound, so each of these members is there and no count passes the total.
@@ -63,11 +58,11 @@ impl Flags {
     }
 
     pub fn own<'r>(&'r self, document: &'r Document<'_>) -> impl Iterator<Item = Flagged<'r>> {
-        let of_citations = self.citations.iter().flat_map(|&(id, binding)| {
-            let id = document.get(id).and_then(Value::as_str);
+        let of_citations = self.citations.iter().flat_map(|citation| {
+            let id = document.get(citation.id).and_then(Value::as_str);
             let raised = [
-                (!binding.has_card_hash).then_some(Flag::CardHashNotRecorded),
-                (!binding.bound).then_some(Flag::CardNotBound),
+                (!citation.has_card_hash).then_some(Flag::CardHashNotRecorded),
+                (!citation.bound).then_some(Flag::CardNotBound),
             ];
             raised.into_iter().flatten().map(move |flag| Flagged {
                 flag,

@@ -9,7 +9,7 @@ mod texts;
 use conduct_canonical_json::{Object, Value};
 
 use self::fields::{Fields, is_among};
-pub(crate) use self::texts::act_texts;
+use self::texts::act_texts;
 use crate::claims::ClaimKey;
 use crate::{Problem, ShapeError};
 

@@ -87,7 +87,7 @@ pub(super) fn compactions(people: Object<'_>) -> Vec<String> {
 }
 
 /// The texts for an act or a group of acts. One that has all its members has at most one.
-pub(crate) fn act_texts(act: Value<'_>) -> Vec<String> {
+pub(super) fn act_texts(act: Value<'_>) -> Vec<String> {
     let Some(act) = act.as_object() else {
         return Vec::new();
     };
