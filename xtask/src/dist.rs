@@ -40,6 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut written = specification(&dist)?.to_vec();
     if !args.specification {
         written.push(command(&dist)?);
+        written.extend(crate::bindings::build(&dist)?.files());
     }
     let mut checksums = String::new();
     for path in written {

@@ -2,6 +2,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod agents;
+mod bindings;
 mod cargo;
 mod conformance;
 mod coverage;
@@ -29,7 +30,7 @@ enum Task {
     Ci,
     /// Run the benchmarks, each beside its peer and its floor
     Bench {
-        /// One benchmark, by its file's name
+        /// One benchmark, by its file's name, or `bindings`
         name: Option<String>,
     },
     /// Install the four coding agents, and run the tests that play them
@@ -38,6 +39,8 @@ enum Task {
     CompareNode,
     /// Package every crate, then install and use the packages outside the checkout
     Packages,
+    /// Build the npm package, the wheel and verify.html into target/dist
+    Bindings,
     /// Write the release archives and the specification's page to target/dist
     Dist(dist::Args),
     /// Write the built-in price table from the newest genai-prices on PyPI
@@ -67,7 +70,12 @@ impl Task {
                 .arg(repository(".ci/run"))
                 .status()?
                 .success()),
-            Self::Bench { name } => cargo::bench(name.as_deref()),
+            Self::Bench { name } => match name.as_deref() {
+                Some("bindings") => bindings::bench(),
+                Some(name) => cargo::bench(Some(name)),
+                None => Ok(cargo::bench(None)? & bindings::bench()?),
+            },
+            Self::Bindings => bindings::run().map(|()| true),
             Self::Agents(args) => agents::run(&args),
             Self::CompareNode => cargo::compare_node(),
             Self::Packages => packages::run().map(|()| true),
