@@ -68,7 +68,11 @@ prop_compose! {
 /// The builds, and the seed of the last key.
 fn builds(steps: Vec<Step>) -> (Vec<Signed>, u8) {
     let (mut builds, mut lists, mut seed) = (Vec::new(), Lists::default(), 1);
+    let mut spent = 0;
     for (at, mut step) in (0..).zip(steps) {
+        // A cost that falls would raise a warning.
+        spent += step.facts.cost.model_cost_mmu.get();
+        step.facts.cost.model_cost_mmu = spent.try_into().unwrap();
         if let Some(resumed) = builds
             .last()
             .filter(|_| step.resumes)
