@@ -5,14 +5,21 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use conduct_events::Conversation;
 use conduct_ledger::{BuildError, Ledger, Location};
 use conduct_record_model::Id;
 
 use crate::{home, prices};
 
+mod suspension;
+
 const LEDGER: &str = "CONDUCT_LEDGER";
 const ORG_ID: &str = "CONDUCT_ORG_ID";
 const OWNER: &str = "CONDUCT_OWNER";
+
+/// What to do about a damaged build.
+pub const AFTER_DAMAGE: &str =
+    "restore the ledger from a backup, or run `conduct prune --damaged` and record again";
 
 /// `$CONDUCT_LEDGER`, or the file in the user's home. It may not exist yet.
 pub fn location() -> Result<Location> {
@@ -48,6 +55,7 @@ pub fn open_at(location: &Location) -> Result<Ledger> {
     let org_id = variable(ORG_ID)?.map(|id| id.parse::<Id>()).transpose();
     let org_id = org_id.map_err(|error| anyhow!("{ORG_ID} {}", error.problem))?;
     let mut ledger = Ledger::open(location).with_context(|| format!("cannot open {location}"))?;
+    suspension::only_between_writes();
     ledger.set_prices(prices::load(None)?);
     if let Some(org_id) = org_id {
         ledger.set_org_id(&org_id)?;
@@ -61,9 +69,28 @@ pub fn open_existing() -> Result<Option<Ledger>> {
     let ledger = Ledger::open_existing(&location);
     let mut ledger = ledger.with_context(|| format!("cannot open {location}"))?;
     if let Some(ledger) = &mut ledger {
+        suspension::only_between_writes();
         ledger.set_prices(prices::load(None)?);
     }
     Ok(ledger)
+}
+
+/// The keys that `name` may mean: it is an id, or a lineage key with or without its `cid:`.
+pub fn readings(name: &str) -> [Id; 2] {
+    let name = name.trim();
+    [name, &format!("cid:{name}")].map(|it| Conversation::new(it).lineage_key())
+}
+
+/// The key of the recorded conversation that `name` means.
+pub fn key_of(ledger: &Ledger, name: &str) -> Result<Id> {
+    let found = ledger
+        .resolve(&readings(name))?
+        .into_iter()
+        .flatten()
+        .next();
+    found.with_context(|| {
+        format!("no conversation has the id or lineage key {name}; `conduct log` lists them")
+    })
 }
 
 /// Adds the way on to why a conversation was not signed.
@@ -73,9 +100,7 @@ pub fn advise(error: BuildError) -> anyhow::Error {
             "run `conduct prices update`, give a price with --prices, or leave those calls out of \
              the cost with `conduct record --without-price`"
         }
-        BuildError::Damaged { .. } => {
-            "restore the ledger from a backup, or run `conduct prune --damaged` and record again"
-        }
+        BuildError::Damaged { .. } => AFTER_DAMAGE,
         other => return other.into(),
     };
     anyhow!("{error}; {advice}")

@@ -71,6 +71,17 @@ pub enum Error {
     /// The build's lists could not be given.
     #[error(transparent)]
     Lists(#[from] conduct_signer::PagesError),
+    /// An export could not be read or written.
+    #[error(transparent)]
+    Io(io::Error),
+    /// What is being imported is no export, or not the one that was written.
+    #[error("line {line}: {problem}")]
+    BadExport {
+        /// The line, from 1.
+        line: u64,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
     /// The database failed or refused.
     #[error("{0}")]
     Database(Box<dyn std::error::Error + Send + Sync>),

@@ -16,6 +16,7 @@ mod session;
 mod signing;
 mod store;
 mod storing;
+mod transfer;
 
 pub use error::{BuildError, Error};
 pub use ledger::{Ledger, between_writes};
@@ -30,3 +31,5 @@ pub use removing::Pruned;
 pub use signing::{Build, ClockWarning};
 pub use store::postgres::InvalidUrl;
 pub use storing::Stored;
+pub use transfer::export::{Exported, export_nothing};
+pub use transfer::import::Imported;

@@ -93,10 +93,11 @@ impl Ledger {
                 .find(&mut rows, std::slice::from_ref(lineage))?
                 .pop()
                 .flatten();
-            let has_anything = |it: &ConversationRow| it.is_held() || it.totals.evidence > 0;
-            let Some(number) =
-                found.filter(|&it| rows.conversations.get(it).is_some_and(has_anything))
-            else {
+            let Some(number) = found.filter(|&it| {
+                rows.conversations
+                    .get(it)
+                    .is_some_and(ConversationRow::has_anything)
+            }) else {
                 return Ok(false);
             };
             let second_names = rows

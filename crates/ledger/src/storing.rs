@@ -12,7 +12,7 @@ use crate::ledger::Ledger;
 use crate::rows::conversation::ConversationRow;
 use crate::rows::note::{Note, NoteRow};
 use crate::rows::{Rows, short_hash};
-use crate::rules::reports::{Report, Reports, What};
+use crate::rules::reports::{Name, Report, Reports, What};
 use crate::rules::{self, Effect, joining};
 use crate::session::Session;
 use crate::store::tables::{BOOKMARKS, CALL_IDS, CALLS, EVIDENCE, NOTES};
@@ -62,7 +62,7 @@ impl Stored {
         self.repeated += usize::from(effect == Effect::Repeated);
     }
 
-    fn without_repeats(mut self) -> Self {
+    pub(crate) fn without_repeats(mut self) -> Self {
         for keys in [
             &mut self.lineages,
             &mut self.new_lineages,
@@ -278,11 +278,7 @@ pub fn apply(session: &mut Session<'_>, reports: &Reports) -> Result<Stored> {
 fn load(session: &mut Session<'_>, reports: &Reports) -> Result<Rows> {
     let mut rows = session.rows();
     rows.substrates = reports.substrates.clone();
-    let keys = reports
-        .names
-        .iter()
-        .flat_map(|it| it.own_key.iter().chain([&it.key]));
-    session.load_keys(&mut rows, keys)?;
+    session.load_keys(&mut rows, reports.names.iter().flat_map(Name::keys))?;
 
     let (mut ids, mut pairings, mut notes) = (Vec::new(), Vec::new(), Vec::new());
     for report in &reports.list {

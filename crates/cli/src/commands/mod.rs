@@ -4,6 +4,9 @@ mod audit;
 mod canonicalize;
 mod completions;
 mod digest;
+mod export;
+mod forget;
+mod import;
 mod key;
 mod lists;
 mod log;
@@ -50,6 +53,12 @@ pub enum Command {
     Lists(lists::Args),
     /// Remove old builds from the ledger
     Prune(prune::Args),
+    /// Write conversations and their builds to standard output, for `conduct import`
+    Export(export::Args),
+    /// Store the conversations that another ledger exported
+    Import(import::Args),
+    /// Delete conversations from the ledger
+    Forget(forget::Args),
     /// Show list prices, or install newer ones
     Prices(prices::Args),
     /// Tie a pull request to the conversations behind it
@@ -81,6 +90,9 @@ impl Command {
             Self::Log(args) => log::run(args),
             Self::Lists(args) => lists::run(args),
             Self::Prune(args) => prune::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Import(args) => import::run(args),
+            Self::Forget(args) => forget::run(args),
             Self::Prices(args) => prices::run(args),
             Self::Pr(args) => pr::run(args),
             Self::Report(args) => report::run(args),

@@ -87,3 +87,23 @@ fn an_index_that_is_damaged_or_newer_is_refused_untouched() {
         assert_eq!(contents(&keyring), before);
     }
 }
+
+#[test]
+fn a_private_key_that_a_killed_writer_left_in_a_draft_is_removed_by_the_next_use() {
+    let (_home, keyring) = empty();
+    keyring.create().unwrap();
+    let draft = keyring.dir().join(".tmpAb12Cd");
+    fs::write(&draft, key(1).to_secret_jwk()).unwrap();
+    keyring.signer().unwrap();
+    assert!(!draft.exists());
+
+    // One that is still being written stays.
+    let writer = fs::File::open(keyring.dir().join("lock")).unwrap();
+    writer.lock().unwrap();
+    fs::write(&draft, "").unwrap();
+    keyring.signer().unwrap();
+    assert!(draft.exists());
+    drop(writer);
+    keyring.rotate().unwrap();
+    assert!(!draft.exists());
+}

@@ -199,10 +199,14 @@ impl ConversationRow {
         self.joined.is_none() && (self.totals.rows > 0 || self.head.is_some())
     }
 
+    /// Whether there is anything to export or to forget.
+    pub fn has_anything(&self) -> bool {
+        self.is_held() || (self.joined.is_none() && self.totals.evidence > 0)
+    }
+
     /// Whether its row says anything.
     pub fn is_worth_keeping(&self) -> bool {
-        self.is_held()
-            || self.totals.evidence > 0
+        self.has_anything()
             || self.joined.is_some()
             || self.forgotten_at.is_some()
             || !self.second_names.is_empty()

@@ -26,8 +26,7 @@ pub enum Effect {
 
 /// The conversation with this name, before any join. It is made if need be.
 pub fn conversation(rows: &mut Rows, name: &Name) -> i64 {
-    let mut keys = name.own_key.iter().chain([&name.key]);
-    let Some(&number) = keys.find_map(|key| rows.keys.get(key)) else {
+    let Some(&number) = name.keys().find_map(|key| rows.keys.get(key)) else {
         let number = rows.number();
         let mut new =
             ConversationRow::new(name.key.clone(), name.shown.clone(), name.whose.clone());

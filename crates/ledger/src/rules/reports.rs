@@ -61,6 +61,11 @@ pub struct CallReport {
 }
 
 impl Name {
+    /// The keys that it may be stored under, the likelier first.
+    pub fn keys(&self) -> impl Iterator<Item = &Id> {
+        self.own_key.iter().chain([&self.key])
+    }
+
     /// A day is its client's own. The plain key is for the one who made the ledger.
     pub fn new(conversation: &Conversation, is_day: bool, whose: Whose, me: &Identity) -> Self {
         let key = conversation.lineage_key();

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{Scratch, altered, call, chain_flags, event, lineage, statement, verifier, with};
 
-const DAY: &str = "default:2026-03-02";
+pub const DAY: &str = "default:2026-03-02";
 
 fn usage(number: u32) -> Value {
     json!({"input": 1000, "output": 100 * number})

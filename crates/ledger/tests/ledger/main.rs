@@ -2,13 +2,16 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod building;
+mod damage;
 mod files;
 mod joining;
 mod postgresql;
 mod prices;
 mod processes;
+mod reading;
 mod stored;
 mod storing;
+mod transfer;
 
 use std::path::PathBuf;
 

@@ -14,11 +14,15 @@ use serde_json::{Value, json};
 use crate::storing::one_of_each;
 use crate::{Scratch, call, chain_flags, event, key, lineage, statement, verifier};
 
-fn version_1() -> Scratch {
+pub fn version_1_file() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let fixture = repository("crates/ledger/tests/fixtures/version-1.db");
     fs::copy(fixture, folder.path().join("ledger.db")).unwrap();
-    let mut scratch = Scratch::in_folder(folder);
+    folder
+}
+
+fn version_1() -> Scratch {
+    let mut scratch = Scratch::in_folder(version_1_file());
     scratch.signer = key(1)
         .signer()
         .with_published([key(2).public_key().clone()]);

@@ -1,4 +1,12 @@
-//! `conduct log`, `conduct lists` and `conduct prune`, on ledgers that the library filled.
+//! The commands on a ledger. Here are `conduct log`, `conduct lists` and `conduct prune`.
+
+mod faults;
+#[cfg(unix)]
+mod fleet;
+mod moving;
+#[cfg(unix)]
+mod postgresql;
+mod upgrade;
 
 use std::fs;
 
@@ -35,6 +43,21 @@ fn call(conversation: &str, id: u32, day: u8, model: &str, more: &str) -> Event 
 fn priced(conversation: &str, id: u32, day: u8) -> Event {
     let usage = r#""usage": {"input": 1000000, "output": 100000},"#;
     call(conversation, id, day, "claude-haiku-4-5", usage)
+}
+
+/// Writes the calls with these ids to an event file, and gives its name.
+fn event_file(sandbox: &Sandbox, conversation: &str, ids: std::ops::Range<u32>) -> String {
+    let name = format!("events-{ids:?}.jsonl");
+    let line = |id: u32| {
+        let call = json!({
+            "type": "call", "conversation": conversation, "id": id.to_string(),
+            "at": "2026-03-02T10:00:00Z", "provider": "anthropic", "model": "claude-haiku-4-5",
+            "usage": {"input": 1000, "output": id % 900},
+        });
+        call.to_string() + "\n"
+    };
+    sandbox.write(&name, ids.map(line).collect::<String>());
+    name
 }
 
 /// Stores the events of one conversation, and builds it as if `days_ago`.
@@ -99,9 +122,61 @@ fn log_shows_the_latest_first_and_which_builds_stand() {
             "output": 200_000,
         },
         "calls_with_unknown_usage": 0, "acts": 0, "commits": 0,
+        "calls_without_price": 0, "agents": [], "owner": null, "imported_from": null,
         "builds": 1, "digest": signed, "current": true,
     });
     assert_eq!(rows[2], expected);
+}
+
+#[test]
+fn log_adds_calls_up_and_keeps_to_a_range() {
+    let sandbox = with_key();
+    let usage = r#""usage": {"input": 1, "output": 1}, "agent": "ci","#;
+    let events = [
+        priced("c1", 1, 1),
+        priced("c1", 2, 2),
+        priced("c2", 1, 2),
+        priced("c3", 1, 9),
+        call("c3", 2, 9, "codex-auto-review", usage),
+    ];
+    open(&sandbox).store(&events).unwrap();
+    let lines = |args: &[&str]| {
+        let table = conduct(&sandbox, &[&["log"], args].concat())
+            .exits(0)
+            .stdout;
+        let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+        table.lines().skip(1).map(words).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        lines(&["--by=day", "--since=2026-03-02"]),
+        [
+            "2026-03-02 2 2 2200000 $3.00",
+            "2026-03-09 1 2 1100002 at least $1.50 (1 call has no price)",
+            "total 4 3300002 at least $4.50 (1 call has no price)",
+        ]
+    );
+    assert_eq!(
+        lines(&["--by=month", "--until=2026-03-02"])[0],
+        "2026-03 2 3 3300000 $4.50"
+    );
+    assert!(
+        lines(&["--until=2026-03-01"])[0].ends_with(" c1")
+            && lines(&["--since=2026-04-01"]).is_empty()
+    );
+    assert!(
+        lines(&["--since=2026-03-03"])[0]
+            .ends_with("at least $1.50 0 not signed c3 (1 call has no price)")
+    );
+    let agents = json_of(&sandbox, &["log", "--by=agent", "--json"]);
+    assert_eq!(
+        (&agents[0]["model_cost_mmu"], &agents[1]["agent"]),
+        (&json!("600000"), &json!("ci"))
+    );
+    conduct(
+        &sandbox,
+        &["log", "--since=2026-03-02", "--until=2026-03-01"],
+    )
+    .exits(2);
 }
 
 #[test]
@@ -114,7 +189,7 @@ fn prune_takes_30_days_unless_told_and_the_next_bundle_is_truncated() {
     assert_eq!(prune(&[]).exits(0).stdout, "builds removed: 1, kept: 2\n");
     prune(&["--older-than=-1d"]).exits(2);
     assert!(prune(&["--older-than=30"]).exits(2).stderr.contains("30d"));
-    assert!(prune(&["--older-than=6m"]).exits(2).stderr.contains("`mo`"));
+    assert!(prune(&["--older-than=6m"]).exits(2).stderr.contains("6mo"));
     assert!(
         prune(&["--older-than=6mo"])
             .exits(0)
