@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use conduct_record_model::Id;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::rows::conversation::ConversationRow;
@@ -15,7 +14,6 @@ const FAR_AHEAD: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A conversation had a build that is dated after the clock's time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClockWarning {
-    lineage: Id,
     built_at: Timestamp,
     now: Timestamp,
     /// Whether that date is taken to be the wrong one.
@@ -37,7 +35,6 @@ pub fn time_for(
     let last_event = conversation.totals.span.unwrap_or_default().1;
     let trusts_the_clock = lead > FAR_AHEAD && now.as_microsecond() >= last_event;
     let warning = (lead > SKEW).then(|| ClockWarning {
-        lineage: conversation.key.clone(),
         built_at,
         now,
         trusts_the_clock,
@@ -47,7 +44,7 @@ pub fn time_for(
 
 impl fmt::Display for ClockWarning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (lineage, built_at, now) = (&self.lineage, self.built_at, self.now);
+        let (built_at, now) = (self.built_at, self.now);
         let outcome = if self.trusts_the_clock {
             "it is signed again with the clock's time"
         } else {
@@ -55,7 +52,7 @@ impl fmt::Display for ClockWarning {
         };
         write!(
             f,
-            "{lineage} has a build dated {built_at:.0}, but the clock says {now:.0}; {outcome}"
+            "it has a build dated {built_at:.0}, but the clock says {now:.0}; {outcome}"
         )
     }
 }

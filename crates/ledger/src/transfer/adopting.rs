@@ -7,7 +7,7 @@ use super::section::{Record, Section};
 use crate::chain::{self, Additions};
 use crate::error::Result;
 use crate::rows::Rows;
-use crate::rows::call::{CallRow, Price};
+use crate::rows::call::{CallRow, Cited, Known, Price};
 use crate::rows::conversation::{ConversationRow, Head};
 use crate::rows::note::NoteRow;
 use crate::session::Session;
@@ -58,11 +58,10 @@ pub fn adopt(
     additions.save(session)?;
 
     let notes = rows.notes.keys_where(|it| it.conversation == number).len();
-    let nanos =
-        |call: &(_, Option<crate::rows::call::Known>)| match call.1.as_ref().map(|it| &it.price) {
-            Some(&Price::Nanos(nanos)) => u128::from(nanos),
-            _ => 0,
-        };
+    let nanos = |call: &(_, Option<Known>)| match call.1.as_ref().map(|it| &it.price) {
+        Some(&Price::Nanos(nanos)) => u128::from(nanos),
+        _ => 0,
+    };
     let calls = section.calls.iter().filter(|it| it.1.is_some()).count() as u64;
     let theirs = (
         calls,
@@ -89,8 +88,8 @@ fn order_calls(
 ) -> i64 {
     let stored = rows.calls.keys_where(|it| it.conversation == conversation);
     let wanted = section.calls[..newest.calls].iter().map(|it| &it.0);
-    let is_in_place = |(&number, cited): &(&i64, _)| {
-        ours.cites_call(number) || rows.calls.get(number).is_some_and(|it| it.cited == **cited)
+    let is_in_place = |&(&number, cited): &(&i64, &Cited)| {
+        ours.cites_call(number) || rows.calls.get(number).is_some_and(|it| it.cited == *cited)
     };
     let in_place = stored
         .iter()
@@ -138,7 +137,7 @@ fn order_acts(
         .iter()
         .filter(|it| it.note.is_act())
         .take(newest.acts);
-    let is_in_place = |(&number, act): &(&i64, &NoteRow)| {
+    let is_in_place = |&(&number, act): &(&i64, &NoteRow)| {
         ours.lists_act(number) || rows.notes.get(number).is_some_and(|it| it.note == act.note)
     };
     let in_place = stored

@@ -122,7 +122,7 @@ impl Ledger {
             for count in 0.. {
                 match reader.expect()? {
                     Line::Conversation(header) => {
-                        self.store_section(&reader.section(header)?, &mut imported)?
+                        self.store_section(&reader.section(header)?, &mut imported)?;
                     }
                     Line::EndOfExport { conversations } if conversations == count => break,
                     Line::EndOfExport { .. } => {
@@ -228,7 +228,7 @@ fn finish(session: &mut Session<'_>, section: &Section) -> Result<(Id, Adopted)>
     let adopted = adopt(session, &mut rows, number, section)?;
     rows.edit(rows.resolve(number), |it| {
         it.without_price
-            .extend(header.without_price.iter().cloned())
+            .extend(header.without_price.iter().cloned());
     });
     if let Some(first) = joined {
         joining::join(&mut rows, number, first);

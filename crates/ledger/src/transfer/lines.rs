@@ -101,7 +101,7 @@ pub struct Call {
 }
 
 /// An id as 32 hex digits.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Hex(pub Uuid);
 

@@ -70,7 +70,7 @@ impl Section {
                 self.calls.push((cited, Some(known)));
             }
             Line::Citation { cited, proof } => {
-                self.calls.push((Cited { id: cited.0, proof }, None))
+                self.calls.push((Cited { id: cited.0, proof }, None));
             }
             Line::Note { id, at, is } => self.notes.push(NoteRow {
                 conversation: 0,

@@ -146,7 +146,8 @@ fn a_later_export_extends_the_chain_and_an_earlier_one_changes_nothing() {
     let late = import(&mut team, &earlier);
     assert_eq!((late.builds, late.diverged), (0, vec![]));
     assert_eq!(team.build().json(), laptop.build().json());
-    assert_eq!(chain_flags(&team.ledger, "c1"), ["summarized"]);
+    let flags = chain_flags(&team.ledger, "c1");
+    assert_eq!(flags, ["summarized", "extension not checked"]);
 }
 
 #[test]

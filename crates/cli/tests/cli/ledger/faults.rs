@@ -76,7 +76,7 @@ fn a_read_only_home_can_be_read() {
             }
         }
         let set = |path: &std::path::Path, mode| {
-            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap()
+            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
         };
         let files = || fs::read_dir(&home).unwrap().map(|it| it.unwrap().path());
         files()

@@ -84,7 +84,7 @@ impl Fleet {
     }
 
     /// Makes calls, and gives the ids of those that were acknowledged.
-    fn call(&self, gateway: &Serve, goes_on: impl Fn() -> bool) -> Vec<String> {
+    fn call(gateway: &Serve, goes_on: impl Fn() -> bool) -> Vec<String> {
         let mut acknowledged = Vec::new();
         while goes_on() {
             if let Ok(mut reply) = message().try_send(gateway.address)
@@ -121,7 +121,7 @@ impl Fleet {
             .command("sh")
             .args(["-c", &format!("kill -KILL {}", doomed.child.id())]))
         .exits(0);
-        self.call(&self.start_gateway(), || self.goes_on())
+        Self::call(&self.start_gateway(), || self.goes_on())
     }
 }
 
@@ -150,7 +150,7 @@ fn no_acknowledged_call_is_missing_from_the_last_record_of_one_chain() {
             [0, 1, 2, 3, 4, 5, 6, 7].map(|seed| scope.spawn(move || fleet.record(seed)));
         let callers = gateways
             .each_ref()
-            .map(|it| scope.spawn(|| fleet.call(it, || fleet.goes_on())));
+            .map(|it| scope.spawn(|| Fleet::call(it, || fleet.goes_on())));
         let later = fleet.disturb(&gateways[0]);
         let earlier = callers.into_iter().flat_map(|it| it.join().unwrap());
         let handed_out = recorders.into_iter().flat_map(|it| it.join().unwrap());
