@@ -5,12 +5,18 @@
 //! conversations made the commits, with five model calls before each. `attach` starts without a
 //! bundle each time, so it signs and commits. Each figure is the median of five whole runs, or
 //! one run for the larger size.
+//!
+//! `attach` is also measured on the same commits as a person's, with every stretch an edit in a
+//! Claude Code log, and an empty ledger. From that is taken the time to record those logs while the
+//! repository is out of the way. `CONDUCT_BENCH_COMMITS` sets one size in place of the two.
 #![allow(clippy::unwrap_used)]
 
+use std::env;
 use std::fmt::Write;
-use std::fs::File;
+use std::fs::{self, File};
 use std::process::Stdio;
 
+use conduct_test_support::agent_logs::ClaudeLog;
 use conduct_test_support::bench::{Table, Target, conduct_binary, median, time_once};
 use conduct_test_support::{Repo, Sandbox, run};
 use serde_json::json;
@@ -21,7 +27,11 @@ const START: i64 = 1_767_225_600;
 
 fn main() {
     let binary = conduct_binary();
-    for (commits, runs) in [(1000, 5), (10_000, 1)] {
+    let sizes = match env::var("CONDUCT_BENCH_COMMITS") {
+        Ok(commits) => vec![(commits.parse().unwrap(), 3)],
+        Err(_) => vec![(1000, 5), (10_000, 1)],
+    };
+    for (commits, runs) in sizes {
         measure(binary.to_str().unwrap(), commits, runs).print();
     }
 }
@@ -30,15 +40,14 @@ fn measure(binary: &str, commits: usize, runs: usize) -> Table {
     let sandbox = Sandbox::new();
     let repo = Repo::init(&sandbox, "repo");
     let conduct = |args: &[&str]| run(repo.command(binary).args(args)).exits(0).stdout;
-    let history = File::open(sandbox.write("history", history(commits))).unwrap();
+    let (history, edits) = history(commits);
+    let history = File::open(sandbox.write("history", history)).unwrap();
     run(repo.command("git").arg("fast-import").stdin(history)).exits(0);
     repo.git(&["repack", "-q", "-a", "-d", "-f"]);
     repo.git(&["checkout", "-q", "topic"]);
     let head = repo.head();
-    sandbox.write(
-        "events",
-        events(&repo.git(&["rev-list", "--reverse", "main.."])),
-    );
+    let ids = repo.git(&["rev-list", "--reverse", "main.."]);
+    sandbox.write("events", events(&ids));
     conduct(&["record", "--events", "../events"]);
     repo.git(&["checkout", "-q", "main"]);
     conduct(&["key", "jwks", "--merge", ".mnemom/jwks.json"]);
@@ -61,9 +70,35 @@ fn measure(binary: &str, commits: usize, runs: usize) -> Table {
         samples[3].push(time_once(|| conduct(&outcome)));
     }
     let [floor, attach, check, outcome] = samples.map(median);
+
+    write_logs(&sandbox, &repo, &edits);
+    let forget = || {
+        for file in ["ledger.db", "ledger.db-wal", "ledger.db-shm"] {
+            let _ = fs::remove_file(sandbox.home("conduct").join(file));
+        }
+    };
+    let mut samples = [const { Vec::new() }; 2];
+    for _ in 0..runs {
+        repo.git(&["reset", "-q", "--hard", &head]);
+        repo.git(&["reflog", "expire", "--expire=all", "--all"]);
+        repo.write(".git/logs/HEAD", reflog(&ids));
+        forget();
+        samples[0].push(time_once(|| pr("attach")));
+        forget();
+        fs::rename(repo.dir(), sandbox.path("away")).unwrap();
+        let mut record = sandbox.command(binary);
+        record.arg("record").arg(sandbox.home(".claude/projects"));
+        samples[1].push(time_once(|| run(&mut record).exits(0)));
+        fs::rename(sandbox.path("away"), repo.dir()).unwrap();
+    }
+    let [with_logs, reading] = samples.map(median);
+    let of_edits = with_logs.saturating_sub(reading);
+
     let mut table = Table::default();
     for (work, ours, target) in [
-        ("`pr attach`,", attach, Target::AtMost(3.0)),
+        ("`pr attach`, reported,", attach, Target::AtMost(2.0)),
+        ("`pr attach`, from edits,", of_edits, Target::AtMost(2.0)),
+        ("The same with reading the logs,", with_logs, Target::None),
         ("`pr check`,", check, Target::AtMost(3.0)),
         ("`pr outcome`, searching", outcome, Target::None),
     ] {
@@ -81,8 +116,16 @@ fn log_patch_ids(repo: &Repo) {
     assert!(log.wait().unwrap().success());
 }
 
-/// A stream for `git fast-import`: one commit on `main`, and `commits` more on `topic`.
-fn history(commits: usize) -> String {
+/// One stretch of a file, rewritten for the commit with this number.
+struct Edit {
+    commit: i64,
+    path: String,
+    /// As in a diff.
+    lines: Vec<String>,
+}
+
+/// A stream for `git fast-import`, with one commit on `main` and `commits` more on `topic`.
+fn history(commits: usize) -> (String, Vec<Edit>) {
     let mut random = fastrand::Rng::with_seed(6);
     let line = |random: &mut fastrand::Rng| {
         let [a, b, c] = [(); 3].map(|()| random.u32(..1_000_000));
@@ -91,7 +134,7 @@ fn history(commits: usize) -> String {
     let file = |_| (0..LINES).map(|_| line(&mut random)).collect();
     let mut files: Vec<Vec<String>> = (0..FILES).map(file).collect();
 
-    let mut stream = String::new();
+    let (mut stream, mut edits) = (String::new(), Vec::new());
     for (number, time) in (0..=commits).zip(START..) {
         let (branch, changed) = match number {
             0 => ("main", (0..FILES).collect()),
@@ -107,14 +150,24 @@ fn history(commits: usize) -> String {
             stream.push_str("from refs/heads/main\n");
         }
         for index in changed {
+            let path = format!("src/{}/{index}.rs", index % 15);
             for _ in 0..3 {
                 let start = random.usize(..LINES - 8);
-                files[index][start..start + 8].fill_with(|| line(&mut random));
+                let stretch = &mut files[index][start..start + 8];
+                let mut lines: Vec<_> = stretch
+                    .iter()
+                    .map(|it| format!("-{}", it.trim_end()))
+                    .collect();
+                stretch.fill_with(|| line(&mut random));
+                lines.extend(stretch.iter().map(|it| format!("+{}", it.trim_end())));
+                let (commit, path) = (time - START, path.clone());
+                edits.extend((number > 0).then_some(Edit {
+                    commit,
+                    path,
+                    lines,
+                }));
             }
-            let (path, text) = (
-                format!("src/{}/{index}.rs", index % 15),
-                files[index].concat(),
-            );
+            let text = files[index].concat();
             writeln!(
                 stream,
                 "M 100644 inline {path}\ndata {}\n{text}",
@@ -123,7 +176,48 @@ fn history(commits: usize) -> String {
             .unwrap();
         }
     }
-    stream
+    (stream, edits)
+}
+
+/// Each commit was made a minute after the one before, and after its own edits.
+fn minute(commit: i64) -> i64 {
+    START + 60 * commit
+}
+
+fn reflog(commits: &str) -> String {
+    let (mut reflog, mut old) = (String::new(), &*"0".repeat(40));
+    for (new, time) in commits.lines().zip((1..).map(minute)) {
+        writeln!(
+            reflog,
+            "{old} {new} Test <test@example.com> {time} +0000\tcommit: Change"
+        )
+        .unwrap();
+        old = new;
+    }
+    reflog
+}
+
+fn write_logs(sandbox: &Sandbox, repo: &Repo, edits: &[Edit]) {
+    for seed in 0..10 {
+        let mut log = ClaudeLog::new(seed);
+        log.cwd = repo.dir().display().to_string();
+        let own = edits
+            .iter()
+            .filter(|edit| edit.commit.unsigned_abs() % 10 == seed);
+        for (edit, place) in own.zip((0..9).cycle()) {
+            log.at(jiff::Timestamp::from_second(minute(edit.commit) - 50 + 4 * place).unwrap());
+            let path = repo.dir().join(&edit.path);
+            let input = json!({ "file_path": path, "old_string": "", "new_string": "" });
+            let id = log.tool_use("Edit", &input.to_string());
+            let content = json!([{ "tool_use_id": id, "type": "tool_result", "content": "Done" }]);
+            let result = json!({ "filePath": path, "structuredPatch": [{ "lines": edit.lines }] });
+            log.line(&format!(
+                r#""type":"user","message":{{"role":"user","content":{content}}},"toolUseResult":{result}"#
+            ));
+        }
+        let file = format!(".claude/projects/repo/{}.jsonl", log.session);
+        sandbox.write(sandbox.home(file), log.take());
+    }
 }
 
 fn events(commits: &str) -> String {

@@ -28,7 +28,9 @@ pub struct Behind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// It made the commit, and its log or its reporter gives the id.
+    /// It made the commit, as a `commit` event says.
+    Reported,
+    /// It made the commit, and its log gives the id.
     Named,
     /// It was running a command that fits the commit, when the commit was made.
     Ran,
@@ -63,6 +65,11 @@ impl Evidence for Behind {
     fn lookups(&self) -> Vec<Digest> {
         let sha = Digest::of(self.sha.as_str());
         vec![sha, self.marks.change, self.marks.title]
+    }
+
+    /// A report is counted by itself, and a rewrite is no new commit.
+    fn is_commit(&self) -> bool {
+        self.sha == self.origin && self.role != Role::Reported
     }
 
     /// Once a commit is accounted for, the loss of a log does not undo that.

@@ -30,6 +30,10 @@ impl Evidence for Commit {
         [sha].into_iter().chain(self.patch_id).collect()
     }
 
+    fn is_commit(&self) -> bool {
+        true
+    }
+
     fn merge(self, other: Self) -> Self {
         let patch_id = self.patch_id.max(other.patch_id);
         Self { patch_id, ..self }

@@ -17,6 +17,11 @@ pub trait Evidence: Clone + PartialEq + Serialize + DeserializeOwned {
     /// What it can be found by.
     fn lookups(&self) -> Vec<Digest>;
 
+    /// Whether it adds one to the conversation's count of commits. That follows from its key.
+    fn is_commit(&self) -> bool {
+        false
+    }
+
     /// What two reports with one key come to, whatever their order and however often they are made.
     #[must_use]
     fn merge(self, other: Self) -> Self;

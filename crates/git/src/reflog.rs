@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::commits::FORMAT;
-use crate::{Commit, Error, Repository};
+use crate::{Commit, Error, ObjectId, Repository};
 
 /// The moves of one worktree's `HEAD`, or of one branch.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +71,13 @@ impl Repository {
         folders.sort();
         folders.dedup();
         folders
+    }
+
+    /// When an object was written, to better than the second that a reflog has. Packing loses that.
+    pub fn written_at(&self, id: &ObjectId) -> Option<SystemTime> {
+        let (folder, name) = id.as_str().split_at(2);
+        let file = self.common_dir.join("objects").join(folder).join(name);
+        file.metadata().ok()?.modified().ok()
     }
 
     fn worktree_of(&self, reflog: &str) -> Option<PathBuf> {

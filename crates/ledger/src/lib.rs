@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod backing;
 mod chain;
 mod error;
 mod format_1;
@@ -18,6 +19,7 @@ mod store;
 mod storing;
 mod transfer;
 
+pub use backing::{Backing, Claim};
 pub use error::{BuildError, Error};
 pub use ledger::{Ledger, between_writes};
 pub use location::Location;

@@ -1,7 +1,6 @@
 #![doc = include_str!("../README.md")]
 
 mod attach;
-mod binding;
 mod branch;
 pub mod carry;
 mod check;
@@ -16,15 +15,13 @@ pub mod outcome;
 mod range;
 mod record;
 pub mod report;
-mod share;
 mod summary;
 
-pub use attach::{Attachment, CommitOptions};
-pub use binding::Bindings;
+pub use attach::{AttachError, Attachment, BindOptions, Bindings};
 pub use branch::default_branch;
 pub use check::{Check, Conclusion};
 pub use committed::Bundle;
-pub use error::{AttachError, HistoryError};
+pub use error::HistoryError;
 pub use history::PullRequest;
 pub use location::{KEY_SET_PATH, RECORDS_DIR, bundle_number, bundle_path, is_bundle_path};
 pub use record::Flaw;

@@ -24,6 +24,7 @@ pub(crate) struct Log {
     pub bookmark: Bookmark,
     /// What is new in it, from when that is read until it is stored.
     pub reading: Option<Reading>,
+    pub was_read_whole: bool,
 }
 
 impl Log {
@@ -86,6 +87,7 @@ impl Log {
     }
 
     pub fn take(&mut self, mut reading: Reading) {
+        self.was_read_whole = reading.is_whole;
         let bookmark = &mut self.bookmark;
         if reading.is_whole {
             bookmark.conversations.clear();

@@ -8,6 +8,7 @@ use conduct_agent_log::{FORMATS, Work};
 use conduct_events::Conversation;
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
+use conduct_record_model::Digest;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -26,6 +27,8 @@ pub struct Logs {
     pub(crate) left_out: Vec<PathBuf>,
     /// What finding them has taught, for the ledger to keep.
     pub(crate) verdicts: bookmark::Entries,
+    /// Whether they are all of a repository's.
+    are_all: bool,
 }
 
 impl Logs {
@@ -100,6 +103,7 @@ impl Logs {
         (ours, all.verdicts) = belonging::conversations_of(repository, &found, ledger)?;
         found.retain(|it| ours.contains(&it.origin.conversation));
         all.add_found(found);
+        all.are_all = true;
         Ok(all)
     }
 
@@ -131,11 +135,23 @@ impl Logs {
         &self.unreadable
     }
 
-    /// All the work in the logs that have changed since `time`, which are read again for it.
+    /// What tells this choice of logs from another. All of a repository's are one choice as they grow.
+    pub(crate) fn scope(&self) -> Digest {
+        let chosen = self.each.iter().filter(|_| !self.are_all);
+        let sources: Vec<_> = chosen
+            .filter_map(|log| Some(*log.source?.as_bytes()))
+            .collect();
+        Digest::of(sources.concat())
+    }
+
+    /// All the work in the logs that have changed since `time`, which are read again for it, unless
+    /// all of one was just read.
     pub fn work_since(&self, time: Timestamp) -> Vec<Work> {
         let is_recent = |log: &&Log| {
             let modified = log.stamp.modified.map(i128::from);
-            log.source.is_some() && modified.is_none_or(|it| it >= time.as_nanosecond())
+            log.source.is_some()
+                && !log.was_read_whole
+                && modified.is_none_or(|it| it >= time.as_nanosecond())
         };
         let readings = self
             .each

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use conduct_agent_log::Skipped;
+use conduct_git::ObjectId;
 use conduct_record_model::Id;
 
 /// What was stored, and what could not be.
@@ -29,8 +30,10 @@ pub struct Recorded {
     pub forgotten: Vec<Id>,
     /// Calls that count in another conversation.
     pub calls_elsewhere: usize,
-    /// Commits in the events that the repository lacks.
+    /// Commits in the events or the logs that no repository here has.
     pub unconfirmed_commits: usize,
+    /// Those of the commits to examine whose diffs need something that the clone lacks.
+    pub unreadable_commits: Vec<ObjectId>,
     /// Conversations that were stored, besides the chosen one.
     pub not_chosen: usize,
     /// The calls that were given a lockfile's hash.

@@ -41,6 +41,8 @@ pub struct Recording<'a> {
     pub events: Vec<Event>,
     /// The repository that the user is in.
     pub repository: Option<&'a Repository>,
+    /// Commits of that repository to examine, whatever its reflogs say of them.
+    pub commits: &'a [conduct_git::Commit],
     /// Why it runs. Only a hook has a reason of its own.
     pub occasion: Occasion,
     /// Where a hook's conversation is now, whether or not its log has anything new.
@@ -83,6 +85,7 @@ impl Recording<'_> {
             logs,
             events: Vec::new(),
             repository: None,
+            commits: &[],
             occasion: Occasion::Other,
             visit: None,
             chosen: None,
@@ -118,7 +121,7 @@ impl Recording<'_> {
         }
         let mut remains = self.store_events(ledger, &mut recorded)?;
         let conversations = self.chosen_of(&remains.conversations, &mut recorded);
-        self.store_evidence(&mut remains, ledger)?;
+        self.store_evidence(&mut remains, ledger, &mut recorded)?;
 
         if let Some(contract) = self.contract {
             for conversation in &conversations {
@@ -206,10 +209,33 @@ impl Recording<'_> {
     }
 
     /// Stores what git and the working folders show of the logs' work, and the bookmarks.
-    fn store_evidence(&mut self, remains: &mut Remains, ledger: &mut Ledger) -> Result<(), Error> {
+    fn store_evidence(
+        &mut self,
+        remains: &mut Remains,
+        ledger: &mut Ledger,
+        recorded: &mut Recorded,
+    ) -> Result<(), Error> {
         let totals = std::mem::take(&mut remains.totals);
         let (mut events, kept) = remainder::settle(totals, &remains.first_calls, ledger)?;
         remains.bookmarks.extend(kept);
+
+        let earlier = |time| self.logs.work_since(time);
+        let has_any = !self.logs.is_empty() || !self.commits.is_empty();
+        // Only a hook has a visit.
+        let looks_back = has_any && self.visit.is_none();
+        let gathering = commits::Gathering {
+            repository: self.repository,
+            new: &remains.work,
+            earlier: looks_back.then_some(&earlier),
+            scope: self.logs.scope(),
+            commits: self.commits,
+        };
+        let gathered = gathering.run(ledger)?;
+        events.extend(gathered.events);
+        remains.bookmarks.extend(gathered.bookmark);
+        recorded.unreadable_commits = gathered.unreadable;
+        recorded.unconfirmed_commits += gathered.unconfirmed;
+
         if let Some((conversation, visit)) = self.visit.take() {
             remains.visits.add(&conversation, visit);
         }

@@ -86,20 +86,6 @@ impl Visits {
         }
     }
 
-    /// The top of each worktree that was visited.
-    pub fn worktrees(&mut self) -> Vec<PathBuf> {
-        let folders = self
-            .all
-            .iter()
-            .flat_map(|it| &it.1)
-            .map(|it| it.folder.clone());
-        let folders: Vec<_> = folders.collect();
-        let mut tops: Vec<_> = folders.iter().filter_map(|it| self.top(it)).collect();
-        tops.sort();
-        tops.dedup();
-        tops
-    }
-
     fn top(&mut self, folder: &Path) -> Option<PathBuf> {
         if let Some(top) = self.tops.get(folder) {
             return top.clone();

@@ -21,7 +21,7 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    /// Bind this branch's commits to recorded conversations, and commit their signed bundle
+    /// Record, find the conversations behind this branch's commits, and commit their signed bundle
     Attach(attach::Args),
     /// Check a pull request's bundle against the base branch's keys
     Check(check::Args),

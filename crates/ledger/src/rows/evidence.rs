@@ -17,9 +17,6 @@ const KINDS: &[Kind] = &[
     Kind::of::<Observation>(),
 ];
 
-/// The kinds that stand for a commit in a conversation's figures.
-const COMMITS: &[&str] = &[Commit::KIND, Behind::KIND];
-
 struct Kind {
     name: &'static str,
     /// Reads one report, or two of the same thing.
@@ -52,6 +49,7 @@ impl Kind {
 pub struct Piece {
     pub kind: &'static str,
     key: Digest,
+    is_commit: bool,
     pub lookups: Vec<Uuid>,
     pub json: String,
 }
@@ -80,6 +78,7 @@ impl Piece {
         Self {
             kind: T::KIND,
             key: evidence.key(),
+            is_commit: evidence.is_commit(),
             lookups,
             json: to_json(evidence),
         }
@@ -94,7 +93,7 @@ impl Piece {
     }
 
     pub fn is_commit(&self) -> bool {
-        COMMITS.contains(&self.kind)
+        self.is_commit
     }
 
     /// Whether it was reported, rather than gathered. Only that makes a conversation by itself.

@@ -1,6 +1,5 @@
 //! Results in words: for a terminal, for GitHub, and as JSON.
 
-mod attach;
 mod cautions;
 mod check;
 mod posts;
@@ -10,12 +9,11 @@ use std::fmt::{self, Display};
 use conduct_git::Commit;
 use conduct_render::{Style, counted};
 
-pub(crate) use self::attach::contents;
 use crate::history::Standing;
 
 /// How many commits there are of each standing.
 #[derive(Clone, Copy, Debug, Default)]
-struct Tally {
+pub(crate) struct Tally {
     bound: usize,
     unbound: usize,
     merges: usize,
@@ -62,7 +60,7 @@ impl Standing {
 }
 
 /// One line of a list of commits.
-fn commit_line(commit: &Commit, standing: Standing, style: Style) -> impl Display {
+pub(crate) fn commit_line(commit: &Commit, standing: Standing, style: Style) -> impl Display {
     let (id, subject) = (commit.id.short(), style.value(commit.subject()));
     fmt::from_fn(move |f| match style {
         Style::Text => writeln!(f, "{id}  {:<7}  {subject}", standing.word()),

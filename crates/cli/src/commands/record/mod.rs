@@ -16,6 +16,7 @@ use conduct_signer::Signer;
 use conduct_substrate::LockfileHash;
 use jiff::Timestamp;
 
+pub use self::summary::print_skipped;
 use crate::input::{bytes_to_hash, is_stdin};
 use crate::status::Status;
 use crate::{keys, ledger, output, prices, progress};

@@ -6,7 +6,7 @@ use conduct_test_support::{Sandbox, run};
 
 use super::{BUNDLE, KEY_SET, Project, act, assert_contains, call};
 
-// Rules: PR-COMMIT
+// Rules: BIND-COMMIT
 #[test]
 fn the_commit_holds_the_bundle_alone_and_disturbs_nothing() {
     let sandbox = Sandbox::new();
@@ -56,7 +56,7 @@ fn it_works_in_a_sparse_checkout_and_on_a_detached_head() {
     assert_eq!(project.check(&[])["conclusion"], "success");
 }
 
-// Rules: PR-CONTENTS
+// Rules: BIND-CONTENTS
 #[test]
 fn the_bundle_has_the_newest_build_of_each_bound_conversation() {
     let sandbox = Sandbox::new();
@@ -103,7 +103,7 @@ fn output_commits_nothing() {
     assert_eq!(written, fs::read(project.dir().join(BUNDLE)).unwrap());
 }
 
-// Rules: PR-COMMIT
+// Rules: BIND-COMMIT
 #[test]
 fn attaching_again_commits_only_what_is_new() {
     let sandbox = Sandbox::new();
@@ -142,7 +142,7 @@ fn a_bundle_commit_is_known_by_its_diff() {
     assert_eq!(project.check(&[])["cause"], "other_head");
 }
 
-// Rules: PR-REFUSE
+// Rules: BIND-REFUSE
 #[test]
 fn it_refuses_when_nothing_binds() {
     let sandbox = Sandbox::new();
@@ -153,7 +153,7 @@ fn it_refuses_when_nothing_binds() {
     assert_eq!(project.head(), head);
 }
 
-// Rules: PR-REFUSE
+// Rules: BIND-REFUSE
 #[test]
 fn it_refuses_a_key_that_the_base_does_not_trust() {
     let sandbox = Sandbox::new();
@@ -170,7 +170,7 @@ fn it_refuses_a_key_that_the_base_does_not_trust() {
     project.attach(&[]).exits(0);
 }
 
-// Rules: PR-REFUSE
+// Rules: BIND-REFUSE
 #[test]
 fn it_drops_a_teammates_conversation_only_when_told_to() {
     let sandbox = Sandbox::new();
@@ -189,18 +189,6 @@ fn it_drops_a_teammates_conversation_only_when_told_to() {
     assert_eq!(project.head(), head);
     teammate.attach(&["--replace"]).exits(0);
     assert_eq!(teammate.check(&[])["bound"], 1);
-}
-
-#[test]
-fn it_drops_its_own_conversation_with_its_commit() {
-    let sandbox = Sandbox::new();
-    let project = Project::new(&sandbox);
-    project.agent_commit("a");
-    project.record("second", &project.commit("b", "b", "Add b"));
-    project.attach(&[]).exits(0);
-    project.git(&["rebase", "-q", "--onto", "HEAD~2", "HEAD~"]);
-    project.attach(&[]).exits(0);
-    assert_eq!(project.statements().len(), 2);
 }
 
 #[test]

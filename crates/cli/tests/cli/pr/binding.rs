@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{CALL_MMU, LINES, Project, assert_contains, call};
 
-// Rules: PR-BIND
+// Rules: BIND-REPORTED
 #[test]
 fn a_binding_survives_rewording_rebasing_and_cherry_picking() {
     for format in ["sha1", "sha256"] {
@@ -13,7 +13,7 @@ fn a_binding_survives_rewording_rebasing_and_cherry_picking() {
         let project = Project::with_format(&sandbox, format);
         let commit = project.commit("lines", format!("{LINES}10\n"), "Count on");
         project.record("chat", &commit);
-        assert_contains(&project.attach(&["--output=../out"]).stdout, "by its id");
+        assert_contains(&project.attach(&["--output=../out"]).stdout, "made by cid:");
 
         project.git(&["commit", "-q", "--amend", "-m", "Count to ten"]);
         assert_eq!(project.bound(), [true]);
@@ -25,7 +25,7 @@ fn a_binding_survives_rewording_rebasing_and_cherry_picking() {
         project.commit("other", "", "By hand");
         project.git(&["cherry-pick", &commit]);
         assert_eq!(project.bound(), [false, true]);
-        assert_contains(&project.attach(&[]).exits(0).stdout, "by its patch id");
+        assert_contains(&project.attach(&[]).exits(0).stdout, "rewritten from");
         assert_eq!(project.check(&[])["conclusion"], "success");
     }
 }
@@ -41,19 +41,12 @@ fn a_commit_changed_in_any_way_does_not_bind() {
         assert_eq!(project.bound(), [true]);
         project.write("file", changed);
         project.git(&["commit", "-qa", "--amend", "--no-edit"]);
-        assert_contains(&project.attach(&[]).exits(1).stdout, "have changed since");
+        assert_contains(
+            &project.attach(&["--output=../out"]).exits(0).stdout,
+            "in part",
+        );
+        assert_eq!(project.bound(), [false]);
     }
-}
-
-#[test]
-fn a_rebase_over_a_nearby_change_unbinds() {
-    let sandbox = Sandbox::new();
-    let project = Project::new(&sandbox);
-    let commit = project.commit("lines", format!("{LINES}10\n"), "Count on");
-    project.record("chat", &commit);
-    project.on_main(|| drop(project.commit("lines", LINES.replace('7', "seven"), "Spell")));
-    project.git(&["rebase", "-q", "main"]);
-    project.attach(&[]).exits(1);
 }
 
 // Rules: PR-PATCH
@@ -94,7 +87,7 @@ fn git_settings_do_not_change_the_answer() {
     assert_eq!(project.check(&[])["conclusion"], "success");
 }
 
-// Rules: PR-BIND, PR-NO-DIFF
+// Rules: BIND-REPORTED, BIND-NO-WORK
 #[test]
 fn each_unbound_commit_gets_its_reason() {
     let sandbox = Sandbox::new();
@@ -122,9 +115,9 @@ fn each_unbound_commit_gets_its_reason() {
     assert_contains(&shown, "2 of 6 commits bound, 3 unbound, 1 merge commit\n");
 }
 
-// Rules: PR-BIND
+// Rules: BIND-REPORTED
 #[test]
-fn a_worktree_is_this_repository_and_a_clone_is_not() {
+fn a_reported_commit_binds_in_a_worktree_and_in_a_clone() {
     let sandbox = Sandbox::new();
     let project = Project::new(&sandbox);
     project.agent_commit("dir/a");
@@ -139,7 +132,14 @@ fn a_worktree_is_this_repository_and_a_clone_is_not() {
 
     let clone = Project::of(&sandbox, "clone", "first");
     clone.git(&["branch", "main", "origin/main"]);
-    assert_contains(&clone.attach(&[]).exits(1).stdout, "another repository");
+    assert_eq!(clone.bound(), [true]);
+
+    // The same diff in another repository is another commit.
+    let other = Repo::init(&sandbox, "other");
+    other.commit("base", "", "Start");
+    other.git(&["switch", "-qc", "topic"]);
+    other.commit("dir/a", "dir/a", "By hand");
+    Project::of(&sandbox, "other", "first").attach(&[]).exits(1);
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn the_whole_path_works_in_a_linked_worktree_with_either_kind_of_id() {
     }
 }
 
-// Rules: PR-CONVERSATIONS
+// Rules: BIND-REPORTED
 #[test]
 fn another_conversation_with_the_same_patch_is_left_out() {
     let sandbox = Sandbox::new();
@@ -179,12 +179,11 @@ fn another_conversation_with_the_same_patch_is_left_out() {
     project.record("kept", &project.commit("a", "a", "Second try"));
     assert_eq!(project.statements().len(), 2);
 
-    // Once the id is gone, the patch is all that there is to go by.
     project.git(&["commit", "-q", "--amend", "-m", "Reworded"]);
-    assert_eq!(project.statements().len(), 3);
+    assert_eq!(project.statements().len(), 2);
 }
 
-// Rules: PR-SHARE
+// Rules: BIND-SHARE
 #[test]
 fn the_cost_is_that_of_the_calls_that_led_to_these_commits() {
     let sandbox = Sandbox::new();
@@ -232,9 +231,9 @@ fn a_conversation_that_rewords_its_commit_keeps_the_cost_of_writing_it() {
     assert_eq!(cost["lineages"][0]["commits"], 1);
 }
 
-// Rules: PR-BIND
+// Rules: BIND-REPORTED
 #[test]
-fn a_commit_reported_without_a_repository_binds_by_id_alone() {
+fn a_commit_reported_without_a_repository_binds_by_its_id() {
     let sandbox = Sandbox::new();
     let project = Project::new(&sandbox);
     let commit = project.commit("a", "a", "Add a");
@@ -249,5 +248,5 @@ fn a_commit_reported_without_a_repository_binds_by_id_alone() {
 
     assert_eq!(project.bound(), [true]);
     project.git(&["commit", "-q", "--amend", "-m", "Reworded"]);
-    project.attach(&[]).exits(1);
+    assert_eq!(project.bound(), [true]);
 }

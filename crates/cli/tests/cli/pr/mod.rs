@@ -5,6 +5,7 @@ mod attach;
 mod binding;
 mod check;
 mod docs;
+mod everyday;
 mod github;
 mod outcome;
 

@@ -19,4 +19,6 @@ macro_rules! with_agents {
     };
 }
 
+#[cfg(unix)]
+mod binding;
 mod steps;

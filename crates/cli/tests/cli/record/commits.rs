@@ -1,7 +1,7 @@
 //! Commits, confirmed by real repositories.
 
-use conduct_events::Commit;
-use conduct_ledger::Ledger;
+use conduct_events::{Behind, Commit, Evidence};
+use conduct_ledger::{Ledger, Wanted};
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 use conduct_test_support::{Repo, Sandbox, run};
 use jiff::{SignedDuration, Timestamp};
@@ -10,17 +10,16 @@ use serde_json::json;
 use super::{assert_home_holds_no_content, assert_says, record};
 use crate::command;
 
-fn indexed(sandbox: &Sandbox) -> Vec<Commit> {
+fn stored<T: Evidence>(sandbox: &Sandbox) -> Vec<T> {
     let ledger = Ledger::open(sandbox.home("conduct/ledger.db")).unwrap();
-    let commits = ledger
-        .evidence(conduct_ledger::Wanted::All)
-        .unwrap()
-        .into_iter();
-    commits.map(|indexed| indexed.evidence).collect()
+    let found = ledger.evidence(Wanted::All).unwrap().into_iter();
+    found.map(|it| it.evidence).collect()
 }
 
-fn ids(commits: &[Commit]) -> Vec<&str> {
-    commits.iter().map(|commit| commit.sha.as_str()).collect()
+/// The commits that a conversation is behind.
+fn behind(sandbox: &Sandbox) -> Vec<String> {
+    let found = stored::<Behind>(sandbox).into_iter();
+    found.map(|it| it.sha.to_string()).collect()
 }
 
 /// What git prints when it commits a new file.
@@ -50,15 +49,8 @@ fn only_a_commit_that_the_log_shows_being_made_is_indexed() {
     sandbox.write("1.jsonl", claude.take());
     sandbox.write("2.jsonl", codex.take());
 
-    let recorded = record(&sandbox, &["1.jsonl", "2.jsonl"]).exits(0);
-    assert_says(&recorded, "skipped 1 commit made quietly");
-    let commits = indexed(&sandbox);
-    assert_eq!(ids(&commits), [by_claude, repo.head()]);
-    assert!(
-        commits
-            .iter()
-            .all(|it| it.patch_id.is_some() && it.repository.is_some())
-    );
+    record(&sandbox, &["1.jsonl", "2.jsonl"]).exits(0);
+    assert_eq!(behind(&sandbox), [by_claude, repo.head()]);
     assert_home_holds_no_content(&sandbox);
 }
 
@@ -77,7 +69,7 @@ fn a_commit_from_another_machine_is_indexed_once_a_repository_has_it() {
         &outside,
         "skipped 1 commit that no repository here confirms",
     );
-    assert!(indexed(&sandbox).is_empty());
+    assert!(behind(&sandbox).is_empty());
 
     let mut inside = command(&sandbox);
     let inside = run(inside
@@ -85,7 +77,7 @@ fn a_commit_from_another_machine_is_indexed_once_a_repository_has_it() {
         .args(["record", "../log.jsonl"]))
     .exits(0);
     assert!(!inside.stderr.contains("skipped"));
-    assert_eq!(ids(&indexed(&sandbox)), [repo.head()]);
+    assert_eq!(behind(&sandbox), [repo.head()]);
 }
 
 #[test]
@@ -102,13 +94,13 @@ fn a_reported_commit_gets_its_patch_id_from_the_current_repository() {
         &recorded,
         "skipped 1 commit that no repository here confirms",
     );
-    let commits = indexed(&sandbox);
-    assert_eq!(ids(&commits), [made]);
-    assert!(commits[0].patch_id.is_some());
+    let [commit] = stored::<Commit>(&sandbox).try_into().unwrap();
+    assert_eq!(commit.sha.as_str(), made);
+    assert!(commit.patch_id.is_some());
 }
 
 #[test]
-fn an_amended_commit_gets_no_patch_id_since_its_diff_may_be_a_persons() {
+fn a_persons_commit_that_an_agent_rewords_is_not_the_agents() {
     let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
     let repo = Repo::init(&sandbox, "");
     repo.commit("a", "a", "By a person");
@@ -118,9 +110,7 @@ fn an_amended_commit_gets_no_patch_id_since_its_diff_may_be_a_persons() {
         log.shell("git commit --amend -m Reword", &output).take(),
     );
     record(&sandbox, &["log.jsonl"]).exits(0);
-    let commits = indexed(&sandbox);
-    assert_eq!(ids(&commits), [repo.head()]);
-    assert_eq!(commits[0].patch_id, None);
+    assert!(behind(&sandbox).is_empty());
 }
 
 #[test]
@@ -132,11 +122,6 @@ fn the_same_digits_in_another_repository_are_not_enough() {
         .shell("git commit -m 'Other work'", &output)
         .take();
     sandbox.write("log.jsonl", log);
-    for _ in 0..2 {
-        assert_says(
-            &record(&sandbox, &["log.jsonl"]).exits(0),
-            "record again in a clone",
-        );
-        assert!(indexed(&sandbox).is_empty());
-    }
+    record(&sandbox, &["log.jsonl"]).exits(0);
+    assert!(behind(&sandbox).is_empty());
 }

@@ -13,15 +13,24 @@ type Stretch = (Option<Timestamp>, Timestamp);
 
 /// The commits of one conversation.
 #[derive(Default)]
-pub(crate) struct Timeline {
-    /// The time of each, in the order stored, and whether it is in the pull request in some form.
-    pub(crate) commits: Vec<(Timestamp, bool)>,
-    /// How many of the pull request's commits those are.
-    pub(crate) bound: usize,
+pub(super) struct Timeline {
+    /// When its work for each ended, and whether it is in the pull request in some form.
+    pub(super) commits: Vec<(Timestamp, bool)>,
+    /// How many of the pull request's bound commits it is behind.
+    pub(super) bound: usize,
+}
+
+impl Timeline {
+    /// Gives the pull request the calls that come after every commit.
+    pub(super) fn take_the_rest(&mut self, calls: &[BilledCall]) {
+        let last = calls.last().map(|call| call.at);
+        let last = last.filter(|last| self.commits.iter().all(|(at, _)| at < last));
+        self.commits.extend(last.map(|at| (at, true)));
+    }
 }
 
 /// One conversation's share, given its calls, earliest first, and what all of it cost.
-pub(crate) fn of(
+pub(super) fn of(
     lineage: &Id,
     timeline: Timeline,
     calls: &[BilledCall],
@@ -48,7 +57,7 @@ pub(crate) fn of(
 }
 
 /// The shares added up.
-pub(crate) fn total(lineages: Vec<LineageCost>) -> Result<PrCost, ShapeError> {
+pub(super) fn total(lineages: Vec<LineageCost>) -> Result<PrCost, ShapeError> {
     let sum =
         |part: fn(&LineageCost) -> u64| lineages.iter().map(part).fold(0, u64::saturating_add);
     let is_any = |status: &MuStatus| lineages.iter().any(|it| it.mu_status == *status);
@@ -101,7 +110,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn runs_merge_and_a_tie_goes_to_the_commit_stored_first() {
+    fn runs_merge_and_a_tie_goes_to_the_commit_given_first() {
         let at = |second| Timestamp::from_second(second).unwrap();
         let timeline = [(2, true), (1, true), (5, false), (5, true), (9, false)];
         let found = stretches(timeline.map(|(second, ours)| (at(second), ours)).into());

@@ -1,0 +1,95 @@
+//! What each step changes.
+
+use conduct_events::CommitMarks;
+use conduct_git::{Change, ChangedFile, Commit, LineSum, Repository};
+use conduct_record_model::Digest;
+
+use super::history::Step;
+
+/// Bundles are nobody's work, so a commit is judged without them.
+const RECORDS_FOLDER: &str = ".mnemom/records/";
+
+/// One step's changes.
+pub(super) struct Changes {
+    /// From its parent.
+    pub own: Vec<ChangedFile>,
+    /// From the commit whose place it took.
+    delta: Option<Vec<ChangedFile>>,
+    pub marks: CommitMarks,
+}
+
+impl Changes {
+    /// The changes of each step, unless the clone lacks something that they need.
+    pub(super) fn of_each(
+        repository: &Repository,
+        steps: &[Step],
+    ) -> Result<Vec<Option<Self>>, conduct_git::Error> {
+        let requests = steps.iter().flat_map(|step| {
+            let delta = step.replaced().map(|old| (&step.commit.id, Some(old)));
+            [(&step.commit.id, None)].into_iter().chain(delta)
+        });
+        let mut changes = repository
+            .changes(&requests.collect::<Vec<_>>())?
+            .into_iter();
+        let each = steps.iter().map(|step| {
+            let own = changes.next().flatten();
+            let delta = match step.replaced() {
+                Some(_) => Some(work(changes.next().flatten()?)),
+                None => None,
+            };
+            let own = own?;
+            let patch = own.patch.as_ref().and_then(|it| it.as_str().parse().ok());
+            let own = work(own);
+            let marks = marks(&step.commit, patch, &own);
+            Some(Self { own, delta, marks })
+        });
+        Ok(each.collect())
+    }
+
+    /// What the step itself brought in.
+    pub(super) fn brought(&self) -> &[ChangedFile] {
+        self.delta.as_deref().unwrap_or(&self.own)
+    }
+
+    pub(super) fn is_only_a_bundle(&self) -> bool {
+        self.own.is_empty() && self.marks.patch.is_some()
+    }
+
+    pub(super) fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.own.iter().find(|file| file.path == path)
+    }
+}
+
+fn work(mut change: Change) -> Vec<ChangedFile> {
+    let is_bundle = |path: &str| {
+        let name = path.strip_prefix(RECORDS_FOLDER);
+        name.and_then(|it| it.strip_suffix(".json"))
+            .is_some_and(|it| !it.contains('/'))
+    };
+    change.files.retain(|file| !is_bundle(&file.path));
+    change.files
+}
+
+fn marks(commit: &Commit, patch: Option<Digest>, files: &[ChangedFile]) -> CommitMarks {
+    let author = format!("{}\n{}\n", commit.author_email, commit.authored_at);
+    let parent = commit.parents.first();
+    CommitMarks {
+        parent: parent.and_then(|it| it.as_str().parse().ok()),
+        patch,
+        change: digest(files),
+        title: Digest::of(format!("{author}{}", commit.subject())),
+        author: Digest::of(author),
+    }
+}
+
+/// The same for two changes that remove and add the same lines of the same files, wherever they are.
+pub(super) fn digest(files: &[ChangedFile]) -> Digest {
+    let removed: LineSum = files.iter().map(|file| file.removed).sum();
+    let added: LineSum = files.iter().map(|file| file.added).sum();
+    Digest::of([removed.to_bytes(), added.to_bytes()].concat())
+}
+
+/// For a run of commits, these add up to that of the one commit which they could be squashed into.
+pub(super) fn net(files: &[ChangedFile]) -> LineSum {
+    files.iter().map(|file| file.added - file.removed).sum()
+}

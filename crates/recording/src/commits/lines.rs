@@ -1,0 +1,111 @@
+//! Comparing lines of files.
+
+use std::collections::HashMap;
+
+/// One line, without its line feed.
+pub(super) type Line = Box<[u8]>;
+
+/// Words that close or continue a block, and so say no more than a brace does.
+const FILLERS: [&[u8]; 10] = [
+    b"end", b"else", b"fi", b"done", b"esac", b"endif", b"try", b"do", b"then", b"finally",
+];
+
+/// Each line of a file, with any carriage return.
+pub(super) fn split_raw(contents: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    let lines = contents.split_inclusive(|&byte| byte == b'\n');
+    lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+}
+
+/// Each line of a file, as a log gives it.
+pub(super) fn split(contents: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    split_raw(contents).map(plain)
+}
+
+pub(super) fn plain(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+/// How much a line says: its letters and digits. A blank line or a brace weighs nothing.
+pub(super) fn weight(line: &[u8]) -> usize {
+    let letters = || {
+        let bytes = line.iter();
+        bytes.filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+    };
+    let is_filler = FILLERS.iter().any(|filler| letters().eq(*filler));
+    if is_filler { 0 } else { letters().count() }
+}
+
+/// A line without what a formatter changes.
+pub(super) fn loose(line: &[u8]) -> Vec<u8> {
+    let is_layout = |byte: &u8| byte.is_ascii_whitespace() || b"\"'`,;(){}".contains(byte);
+    line.iter().copied().filter(|it| !is_layout(it)).collect()
+}
+
+/// Lines, each with how often it occurs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Tally<'a>(HashMap<&'a [u8], usize>);
+
+impl<'a> Tally<'a> {
+    pub(super) fn add(&mut self, line: &'a [u8]) {
+        *self.0.entry(line).or_default() += 1;
+    }
+
+    /// Removes one occurrence, if there is one.
+    pub(super) fn take(&mut self, line: &[u8]) -> bool {
+        let count = self.0.get_mut(line).filter(|count| **count > 0);
+        count.map(|count| *count -= 1).is_some()
+    }
+}
+
+impl<'a> FromIterator<&'a [u8]> for Tally<'a> {
+    fn from_iter<I: IntoIterator<Item = &'a [u8]>>(lines: I) -> Self {
+        let mut tally = Self::default();
+        lines.into_iter().for_each(|line| tally.add(line));
+        tally
+    }
+}
+
+/// What one text lost and gained in becoming another, each in order. A line that moved is in neither.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Net<'a> {
+    pub removed: Vec<&'a [u8]>,
+    pub added: Vec<&'a [u8]>,
+}
+
+impl<'a> Net<'a> {
+    pub(super) fn between(before: &[&'a [u8]], after: &[&'a [u8]]) -> Self {
+        let (before, after) = differing(before, after);
+        Self {
+            removed: without(before, after),
+            added: without(after, before),
+        }
+    }
+
+    pub(super) fn lines(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.removed.iter().chain(&self.added).copied()
+    }
+}
+
+/// Both, less the lines that they start and end with in common.
+pub(super) fn differing<'a, T: PartialEq>(one: &'a [T], other: &'a [T]) -> (&'a [T], &'a [T]) {
+    let start = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let (one, other) = (&one[start..], &other[start..]);
+    let ends = one.iter().rev().zip(other.iter().rev());
+    let end = ends.take_while(|(a, b)| a == b).count();
+    (&one[..one.len() - end], &other[..other.len() - end])
+}
+
+/// `lines`, less one occurrence for each of `others`.
+pub(super) fn without<'a>(lines: &[&'a [u8]], others: &[&[u8]]) -> Vec<&'a [u8]> {
+    let mut others: Tally = others.iter().copied().collect();
+    let lines = lines.iter().copied();
+    lines.filter(|line| !others.take(line)).collect()
+}
+
+pub(super) fn borrowed(lines: &[Line]) -> Vec<&[u8]> {
+    lines.iter().map(|line| &**line).collect()
+}
+
+pub(super) fn from_log(lines: &[String]) -> Vec<&[u8]> {
+    lines.iter().map(|line| plain(line.as_bytes())).collect()
+}

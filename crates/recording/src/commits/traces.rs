@@ -1,0 +1,313 @@
+//! Edits that wait for a commit, in a form that outlasts their log and holds none of their text.
+//!
+//! A trace has digests of the whole file before and after. They add up line by line, so the one
+//! before can be had from the file as it is now, and a commit is matched by following them back.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs;
+use std::time::UNIX_EPOCH;
+
+use conduct_agent_log::{Work, WorkKind};
+use conduct_events::{EditTrace, Event, EventKind, Transition};
+use conduct_git::{LineSum, Repository};
+use conduct_ledger::{Found, Ledger, Wanted};
+use conduct_record_model::Digest;
+
+use super::contents::LARGEST_FILE;
+use super::file::FileChange;
+use super::lines::{self, Tally};
+use super::piece::{Extent, Piece};
+use super::places::{Located, Places};
+
+/// A passage is this many lines, which weigh at least this much together.
+const PASSAGE_LINES: usize = 2;
+const PASSAGE_WEIGHT: usize = 24;
+/// How many of an edit's passages are kept.
+const PASSAGES: usize = 4;
+
+/// What marks a clone: its path, and its git folder's birth, which a move keeps.
+struct CloneMarks(Vec<String>);
+
+impl CloneMarks {
+    fn of(repository: &Repository) -> Self {
+        let birth = repository.common_dir().metadata().ok().and_then(|folder| {
+            let time = folder.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
+            #[cfg(unix)]
+            let time = (time, std::os::unix::fs::MetadataExt::ino(&folder));
+            Some(format!("{time:?}"))
+        });
+        Self(
+            [repository.identity().to_owned()]
+                .into_iter()
+                .chain(birth)
+                .collect(),
+        )
+    }
+
+    /// Many names share a group, so it gives none of them away.
+    fn groups(&self, name: &str) -> Vec<Digest> {
+        let group = |mark| Digest::of(format!("{mark} {:.4}", Digest::of(name)));
+        self.0.iter().map(group).collect()
+    }
+}
+
+fn call(work: &Work) -> Digest {
+    Digest::of(work.id.to_bytes())
+}
+
+fn sum(name: &str, lines: &[&[u8]]) -> LineSum {
+    lines.iter().map(|line| LineSum::of(name, line)).sum()
+}
+
+fn state(sum: LineSum) -> Option<Digest> {
+    (sum != LineSum::default()).then(|| Digest::of(sum.to_bytes()))
+}
+
+fn in_order(name: &str, lines: &[&[u8]]) -> Option<Digest> {
+    let digest = || Digest::of([name.as_bytes(), b"\0", &lines.join(&b'\n')].concat());
+    (!lines.is_empty()).then(digest)
+}
+
+fn passages(name: &str, added: &[&[u8]]) -> Vec<Digest> {
+    let added: Vec<_> = added.iter().filter(|it| lines::weight(it) > 0).collect();
+    let runs = added.windows(PASSAGE_LINES);
+    let runs =
+        runs.filter(|run| run.iter().map(|it| lines::weight(it)).sum::<usize>() >= PASSAGE_WEIGHT);
+    let digest = |run: &[&&[u8]]| {
+        let parts = [name.into()]
+            .into_iter()
+            .chain(run.iter().map(|it| lines::loose(it)));
+        Digest::of(parts.collect::<Vec<_>>().join(&b'\n'))
+    };
+    runs.map(digest).collect()
+}
+
+/// A trace of each of these edits, which are oldest first, from the files as they are now.
+pub(super) fn leave(repository: &Repository, places: &Places, edits: &[&Work]) -> Vec<Event> {
+    let mut by_file = BTreeMap::<Located, Vec<&Work>>::new();
+    for &work in edits {
+        if let WorkKind::Edit { path, .. } = &work.kind
+            && let Some(file) = places.locate(path)
+        {
+            by_file.entry(file).or_default().push(work);
+        }
+    }
+    if by_file.is_empty() {
+        return Vec::new();
+    }
+    // A file that is kept out of git may be a short secret, which a digest would help to guess.
+    let Ok(ignored) = repository.ignored(by_file.keys().map(|it| it.name.as_str())) else {
+        return Vec::new();
+    };
+    let clone = CloneMarks::of(repository);
+    let files = by_file.iter().filter(|(it, _)| !ignored.contains(&it.name));
+    files
+        .flat_map(|(file, edits)| leave_for(&clone, file, edits))
+        .collect()
+}
+
+fn leave_for(clone: &CloneMarks, file: &Located, edits: &[&Work]) -> Vec<Event> {
+    let (name, path) = (file.name.as_str(), file.worktree.join(&file.name));
+    let is_readable = |it: fs::Metadata| it.is_file() && it.len() <= LARGEST_FILE;
+    let contents = path
+        .symlink_metadata()
+        .is_ok_and(is_readable)
+        .then(|| fs::read(&path).ok());
+    let contents = contents.flatten().unwrap_or_default();
+    let pieces = edits.iter().filter_map(|&work| {
+        let mut piece = Piece::of_edit(0, work)?;
+        piece.complete(&[], &contents);
+        Some((work, piece))
+    });
+    let pieces: Vec<_> = pieces.collect();
+
+    let now: Vec<_> = lines::split(&contents).collect();
+    let mut seen = in_order(name, &now);
+    // The file as the edit in hand left it, for as long as that can be told.
+    let mut after = Some((sum(name, &now), now.iter().copied().collect::<Tally>()));
+    let mut events = Vec::new();
+    for (work, piece) in pieces.iter().rev() {
+        let net = piece.net(&[]);
+        let transition = if piece.extent == Extent::Lines {
+            after = after.and_then(|(sum, mut lines)| {
+                net.added
+                    .iter()
+                    .all(|it| lines.take(it))
+                    .then_some((sum, lines))
+            });
+            after.as_mut().map(|(total, lines)| {
+                let after = state(*total);
+                *total = *total - sum(name, &net.added) + sum(name, &net.removed);
+                net.removed.iter().for_each(|line| lines.add(line));
+                let (before, in_order) = (state(*total), seen.take());
+                Transition {
+                    before,
+                    after,
+                    in_order,
+                }
+            })
+        } else {
+            after = None;
+            let (after, in_order) = (state(sum(name, &net.added)), in_order(name, &net.added));
+            Some(Transition {
+                before: None,
+                after,
+                in_order,
+            })
+        };
+        let passages = passages(name, &net.added);
+        let spread = passages.len().div_ceil(PASSAGES).max(1);
+        let trace = EditTrace {
+            call: call(work),
+            groups: clone.groups(name),
+            passages: passages.into_iter().step_by(spread).collect(),
+            is_substantial: piece.extent != Extent::Lines
+                || net.lines().any(|it| lines::weight(it) > 0),
+            transition,
+        };
+        if trace.transition.is_some() || !trace.passages.is_empty() {
+            events.push(Event {
+                conversation: work.conversation.clone(),
+                id: work.id,
+                at: work.started,
+                kind: EventKind::EditTrace(Box::new(trace)),
+            });
+        }
+    }
+    events
+}
+
+/// The stored traces of edits to some files.
+#[derive(Default)]
+pub(super) struct Traces {
+    pub found: Vec<Found<EditTrace>>,
+    /// For each file that has a trace with no log, its traces, oldest first.
+    by_name: HashMap<String, Vec<usize>>,
+    /// The calls whose logs were read.
+    logged: HashSet<Digest>,
+    used: HashSet<Digest>,
+    /// When each file was last committed, and from when that is known, in Unix seconds.
+    committed: HashMap<String, i64>,
+    since: i64,
+}
+
+/// What traces show of a committed file.
+#[derive(Default)]
+pub(super) struct Traced {
+    pub is_whole: bool,
+    /// Each with whether it is more than a blank line or a brace.
+    pub credits: Vec<(usize, bool)>,
+}
+
+impl Traces {
+    pub(super) fn load(
+        ledger: &Ledger,
+        repository: &Repository,
+        names: &HashSet<&str>,
+        work: &[&Work],
+        since: i64,
+    ) -> Result<Self, conduct_ledger::Error> {
+        let clone = CloneMarks::of(repository);
+        let groups: Vec<_> = names
+            .iter()
+            .map(|&name| (name, clone.groups(name)))
+            .collect();
+        let wanted: Vec<_> = groups.iter().flat_map(|(_, it)| it).copied().collect();
+        let mut found = ledger.evidence::<EditTrace>(Wanted::Matching(&wanted))?;
+        if found.is_empty() {
+            return Ok(Self::default());
+        }
+        found.sort_by_key(|it| it.at);
+        let logged: HashSet<_> = work.iter().map(|it| call(it)).collect();
+        let mut by_group = HashMap::<_, Vec<_>>::new();
+        for (place, trace) in found.iter().enumerate() {
+            for &group in &trace.evidence.groups {
+                by_group.entry(group).or_default().push(place);
+            }
+        }
+        let by_name = groups.into_iter().filter_map(|(name, groups)| {
+            let places = groups.iter().filter_map(|it| by_group.get(it)).flatten();
+            let mut places: Vec<usize> = places.copied().collect();
+            places.sort_unstable();
+            places.dedup();
+            let has_no_log = |&it: &usize| !logged.contains(&found[it].evidence.call);
+            places
+                .iter()
+                .any(has_no_log)
+                .then(|| (name.to_owned(), places))
+        });
+        Ok(Self {
+            by_name: by_name.collect(),
+            found,
+            logged,
+            since,
+            ..Self::default()
+        })
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    /// Notes that a file was committed, and gives the traces that are in it, unless it `is_explained`.
+    pub(super) fn commit(&mut self, name: &str, file: &FileChange, is_explained: bool) -> Traced {
+        let Some(places) = self.by_name.get(name) else {
+            return Traced::default();
+        };
+        let last = self.committed.insert(name.to_owned(), file.second);
+        let trace = |place: usize| &self.found[place].evidence;
+        let second = |place: usize| self.found[place].at.as_second();
+        let open = places.iter().copied();
+        let open =
+            open.filter(|&it| second(it) <= file.second && !self.used.contains(&trace(it).call));
+        let open: Vec<_> = open.collect();
+        if open.is_empty() {
+            return Traced::default();
+        }
+
+        let (mut found, is_whole) = self.follow_back(name, file, &open);
+        if !is_whole {
+            let added: HashSet<_> = passages(name, &file.net.added).into_iter().collect();
+            let has_a_passage =
+                |&it: &usize| trace(it).passages.iter().any(|it| added.contains(it));
+            found.extend(open.into_iter().filter(has_a_passage));
+            // One that an earlier commit passed over may have been discarded.
+            found.retain(|&it| second(it) >= last.unwrap_or(self.since));
+        }
+        let has_no_log = |&it: &usize| !self.logged.contains(&trace(it).call);
+        let mut traced = Traced::default();
+        if !is_explained && found.iter().any(has_no_log) {
+            traced.is_whole = is_whole && file.is_editable();
+            traced.credits = found
+                .iter()
+                .map(|&it| (it, trace(it).is_substantial))
+                .collect();
+        }
+        let calls: Vec<_> = found.into_iter().map(|it| trace(it).call).collect();
+        self.used.extend(calls);
+        traced
+    }
+
+    /// The traces that lead to a file's new lines, and whether they start from its old ones.
+    fn follow_back(&self, name: &str, file: &FileChange, open: &[usize]) -> (Vec<usize>, bool) {
+        let mut wanted = state(sum(name, &file.after));
+        let start = state(sum(name, &file.before));
+        let mut order = Some(in_order(name, &file.after));
+        let (mut chain, mut is_in_order) = (Vec::new(), true);
+        for &place in open.iter().rev() {
+            let transition = self.found[place].evidence.transition.as_ref();
+            let Some(step) = transition.filter(|it| it.after == wanted) else {
+                continue;
+            };
+            if let Some(order) = order.take() {
+                is_in_order = step.in_order.is_none() || step.in_order == order;
+            }
+            chain.push(place);
+            wanted = step.before;
+            if wanted.is_none() || wanted == start {
+                return (chain, is_in_order);
+            }
+        }
+        (chain, false)
+    }
+}
