@@ -29,6 +29,8 @@ const SUMMARY_REQUESTS: [&str; 3] = [
 pub(super) struct Script {
     agent: Agent,
     parts: Vec<Part>,
+    /// The part that last reported a full context, whose cue a summary has to keep.
+    full: usize,
     pub served: Vec<Served>,
 }
 
@@ -53,6 +55,7 @@ impl Script {
         Self {
             agent,
             parts: Vec::new(),
+            full: 0,
             served: Vec::new(),
         }
     }
@@ -127,12 +130,8 @@ impl Script {
         };
         let reply = match (call.purpose, last_cue(messages)) {
             (Purpose::Step, Some(part)) => self.next_reply(part, &mut call),
-            (Purpose::Summary, Some(part)) if self.agent == Agent::Codex => {
-                Reply::Compacted(cue(part))
-            }
-            (Purpose::Summary, Some(part)) => {
-                Reply::Text(format!("<summary>{}</summary>", cue(part)))
-            }
+            (Purpose::Summary, _) if self.agent == Agent::Codex => Reply::Compacted(cue(self.full)),
+            (Purpose::Summary, _) => Reply::Text(format!("<summary>{}</summary>", cue(self.full))),
             // Gemini CLI's router can read this, and anything will do for a title.
             _ => {
                 Reply::Text(json!({"complexity_reasoning": "", "complexity_score": 90}).to_string())
@@ -160,6 +159,7 @@ impl Script {
                     side_agent.replies(agent, &self.add(setting, steps))
                 }
                 Kind::Compaction => {
+                    self.full = index;
                     call.input += if agent == Agent::Codex {
                         250_000
                     } else {
@@ -218,9 +218,10 @@ fn last_cue(messages: &[Value]) -> Option<usize> {
     })
 }
 
-/// What a user or a parent agent says in a message, without any tool's result.
+/// What a user, a parent agent or a summary says in a message, without any tool's result.
 fn prompts(message: &Value) -> Vec<&str> {
-    if message["role"] != "user" && message["type"] != "agent_message" {
+    let is_said = message["role"] == "user" || message["role"] == "assistant";
+    if !is_said && message["type"] != "agent_message" {
         return Vec::new();
     }
     match message.get("content").unwrap_or(&message["parts"]) {
