@@ -14,3 +14,13 @@ fi
 if ! PATH="$PATH:/usr/sbin:/sbin" command -v ip >/dev/null; then
     apt-get update --quiet && apt-get install --quiet --yes iproute2
 fi
+
+# The plugin that `conduct init` gives opencode.
+cp xtask/support/agents/eslint.config.mjs "$CONDUCT_TEST_AGENTS"
+cp crates/setup/src/plugin.js "$CONDUCT_TEST_AGENTS/plugin.mjs"
+(
+    cd "$CONDUCT_TEST_AGENTS" || exit
+    node/bin/node node_modules/.bin/eslint --max-warnings 0 eslint.config.mjs plugin.mjs
+    node/bin/node node_modules/.bin/tsc --noEmit --strict --allowJs --checkJs --skipLibCheck \
+        --module nodenext --types node plugin.mjs
+)

@@ -7,6 +7,7 @@ pub mod commits;
 mod error;
 mod event_file;
 mod find;
+pub mod hook;
 mod log;
 mod logs;
 mod pipeline;

@@ -7,6 +7,8 @@ mod digest;
 mod export;
 mod forget;
 mod import;
+mod hook;
+mod init;
 mod key;
 mod lists;
 mod log;
@@ -29,6 +31,10 @@ use crate::status::Status;
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Set this repository up: your key, the workflow, and your agents' hooks
+    Init(init::Args),
+    /// Store what is new in a conversation; agents run this
+    Hook(hook::Args),
     /// Check that records are genuine
     ///
     /// "valid" means that the named keys signed these exact statements, and that their links hold.
@@ -79,7 +85,13 @@ pub enum Command {
 
 impl Command {
     pub fn run(&self) -> Result<Status> {
+        // A shell's start-up file may run the last two, where nobody reads them.
+        if !matches!(self, Self::Hook(_) | Self::Completions(_) | Self::Man(_)) {
+            hook::show_failures();
+        }
         match self {
+            Self::Init(args) => init::run(args),
+            Self::Hook(args) => hook::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Show(args) => show::run(args),
             Self::Canonicalize(args) => canonicalize::run(args),

@@ -8,6 +8,8 @@ use conduct_test_support::{Outcome, Sandbox, run};
 mod audit;
 mod canonicalize;
 mod completions;
+mod hook;
+mod init;
 mod key;
 mod ledger;
 mod manual;
