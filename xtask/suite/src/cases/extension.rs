@@ -233,6 +233,21 @@ fn skipped(area: &mut Area) {
         .counted_flag(REMOVED, &digest(later), 2)
         .also_warns(CALLS, 2);
 
+    let strays = v1().with("checkpoints", json!([7, null]));
+    let description = "A v1 record's length counts entries that are no citations.";
+    let after_strays = emptied.0.after(&strays);
+    area.case(
+        "earlier-has-strays",
+        "EXTEND-WHEN EXTEND-REMOVED",
+        description,
+    )
+    .bundle(&[&strays, &after_strays])
+    .valid()
+    .summarized(&after_strays, 0)
+    .counted_flag(REMOVED, &digest(&after_strays), 2)
+    .also_warns(CONTENT, 0)
+    .also_warns(CALLS, 1);
+
     let linking = v1().after(earlier).with("source_digest", hex64('e'));
     area.case(
         "flag-before-links",

@@ -8,6 +8,7 @@ pub fn add(area: &mut Area) {
     across_versions(area);
     which_pairs(area);
     superseded(area);
+    odd_steps(area);
 }
 
 /// A v1 record without lines, so that no figure contradicts one.
@@ -184,4 +185,56 @@ fn superseded(area: &mut Area) {
         .flag("lineage truncated", &digest(a))
         .flag("linked statement not in bundle", &digest(a))
         .warnings(&[TEST_KEY]);
+}
+
+fn odd_steps(area: &mut Area) {
+    let first = build(1, 1, "1").without("previous_digest");
+    let second = first.with("org_id", "").with("prev_digest", digest(&first));
+    let third = first.after(&second);
+    let [second_digest, third_digest] = [&second, &third].map(digest);
+    let description = "The first build takes no part, the second is linked by `prev_digest`, and \
+                       the third goes back to the first one's organization.";
+    area.case(
+        "step-there-and-back",
+        "WARN-STEP WARN-ORGANIZATION",
+        description,
+    )
+    .bundle(&[&first, &second, &third])
+    .valid()
+    .warnings(&[
+        (CONTENT, &second_digest),
+        (MOVED, &second_digest),
+        (MOVED, &third_digest),
+        TEST_KEY,
+    ]);
+
+    let strays = json!([7, null]);
+    let first = build(0, 0, "1")
+        .with("checkpoints", &strays)
+        .with("protection.acts", &strays);
+    let second = build(1, 1, "1").after(&first);
+    let shrunk = &*digest(&second);
+    let description = "An entry of a list counts, whatever it is.";
+    area.case(
+        "step-from-strays",
+        "WARN-FEWER-CALLS WARN-FEWER-ACTS",
+        description,
+    )
+    .bundle(&[&first, &second])
+    .valid()
+    .warnings(&[
+        (CONTENT, &digest(&first)),
+        (CALLS, shrunk),
+        (ACTS, shrunk),
+        TEST_KEY,
+    ]);
+
+    let second = v2().after(&v2());
+    let description = "The builds may be v2 records, and may come after the PR record.";
+    area.case("superseded-from-before", "WARN-SUPERSEDED", description)
+        .bundle(&[&pr(&[&v2()]), &v2(), &second])
+        .valid()
+        .summarized(&v2(), 1)
+        .summarized(&second, 1)
+        .warnings(&[(SUPERSEDED, &digest(&v2())), TEST_KEY]);
 }

@@ -179,6 +179,14 @@ fn broken_but_sound(area: &mut Area) {
         .bundle(&[&v1(), &false_line])
         .invalid("1:chain_broken")
         .warnings(&[(LINE, &digest(&false_line)), TEST_KEY]);
+    area.case(
+        "false-line-twice",
+        "WARN-ORDER",
+        "A repeated record is warned of once.",
+    )
+    .bundle(&[&false_line, &false_line])
+    .invalid("1:chain_broken")
+    .warnings(&[(LINE, &digest(&false_line)), TEST_KEY]);
     let intruder = v1().with("lineage_key", OTHER_LINEAGE).after(&v1());
     area.case("broken-and-unlinked", "WARN-UNLINKED", description)
         .bundle(&[&v1(), &intruder, &pr(&[&v1(), &root()]), &root()])
