@@ -195,6 +195,11 @@ impl Costs {
     }
 }
 
+/// Notes that the agent was started again, though its last run may have written no totals.
+pub(super) fn restart(conversation: &Conversation, at: Timestamp, reading: &mut Reading) {
+    add(reading, conversation, at, Spent::Restart);
+}
+
 fn add(reading: &mut Reading, conversation: &Conversation, at: Timestamp, spent: Spent) {
     let conversation = conversation.clone();
     reading.totals.push(Totals {

@@ -6,8 +6,8 @@ use conduct_events::{Conversation, EventId, EventKind, Tokens, Usage};
 use jiff::Timestamp;
 use memchr::memmem;
 
-use super::costs::Costs;
-use super::line::{Entry, Head};
+use super::costs::{self, Costs};
+use super::line::{Block, Entry, Head};
 use super::tools::{Scene, Tools};
 use crate::error::Damaged;
 use crate::json;
@@ -177,6 +177,9 @@ impl<'a> Reader<'a> {
                 self.tools.start(id, name, entry.input, scene, reading);
             }
             ("user", _) if entry.blocks("tool_result").next().is_some() => {
+                if entry.blocks("tool_result").any(Block::comes_after_a_crash) {
+                    costs::restart(conversation, at, reading);
+                }
                 self.tools.results(entry, scene, reading);
             }
             ("user", _) if entry.is_from_a_person() => {

@@ -174,6 +174,27 @@ fn a_fork_leaves_out_the_totals_that_it_began_with() {
 }
 
 #[test]
+fn a_tool_that_a_crash_cut_short_shows_that_a_run_wrote_no_totals() {
+    let result =
+        json!({ "type": "tool_result", "is_error": true, "content": "[Tool call interrupted: …]" });
+    let resumed = line(
+        59,
+        json!({ "type": "user", "message": { "content": [result] } }),
+    );
+    let lines = [
+        call(1, 5),
+        resumed,
+        call(60, 10),
+        compaction(61),
+        totals(3, &[(MODEL, 60)]),
+    ];
+    assert_eq!(
+        Trial::new().record("a.jsonl", "a", &lines),
+        [5, 10, 50].map(Some)
+    );
+}
+
+#[test]
 fn totals_that_name_the_model_otherwise_or_lack_a_killed_run_count_nothing_twice() {
     let renamed = [call(1, 10), totals(2, &[("opus-by-another-name", 10)])];
     assert_eq!(Trial::new().record("a.jsonl", "a", &renamed), [Some(10)]);
