@@ -1,7 +1,7 @@
 //! The lockfile readers. The first byte chooses the format.
 #![no_main]
 
-use conduct_audit::lockfile::Format;
+use conduct_audit::lockfile::{Format, Lockfile};
 use conduct_audit::{Certainty, Watchlist};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         return;
     };
     let format = Format::ALL[usize::from(choice) % Format::ALL.len()];
-    let Ok(lockfile) = format.parse(text) else {
+    let Ok(lockfile) = Lockfile::parse(format, text) else {
         return;
     };
 

@@ -2,16 +2,27 @@
 
 use std::sync::Arc;
 
+use conduct_events::checkout::Ecosystem;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
-use crate::ecosystem::{Ecosystem, Version};
+use crate::json::Members;
+use crate::releases::{RangeDocument, Releases};
 
 /// The releases that one advisory names.
 #[derive(Debug)]
 pub struct Advisory {
     pub(crate) id: Arc<str>,
     pub(crate) withdrawn: bool,
-    pub(crate) packages: Vec<(Ecosystem, String, Releases)>,
+    pub(crate) packages: Vec<Affected>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Affected {
+    pub(crate) ecosystem: Ecosystem,
+    pub(crate) name: String,
+    pub(crate) releases: Releases,
 }
 
 /// Why text is not OSV.
@@ -27,25 +38,42 @@ pub enum AdvisoryError {
     /// It is an answer of the OSV API that has further pages.
     #[error("it is one page of several; join the `vulns` of all pages in one array")]
     Paged,
+    /// It is an answer of the OSV API that only lists advisories.
+    #[error("it gives the id of {0} without saying what that affects; fetch the advisory itself")]
+    OnlyId(String),
 }
 
 impl Advisory {
     /// The advisories in a file: one, an array, or an answer of the OSV API (`{"vulns": […]}`).
     pub fn parse(text: &str) -> Result<Vec<Self>, AdvisoryError> {
-        let documents = if text.trim_start().starts_with('[') {
-            serde_json::from_str(text)?
-        } else {
-            let mut document: Document = serde_json::from_str(text)?;
-            if document
-                .next_page_token
-                .take()
-                .is_some_and(|token| !token.is_empty())
-            {
-                return Err(AdvisoryError::Paged);
+        if text.trim_start().starts_with('[') {
+            let listed: Vec<&RawValue> = serde_json::from_str(text)?;
+            return listed
+                .iter()
+                .map(|raw| Self::new(serde_json::from_str(raw.get())?))
+                .collect();
+        }
+        let document: Document = serde_json::from_str(text)?;
+        if (document.next_page_token.as_ref()).is_some_and(|token| !token.is_empty()) {
+            return Err(AdvisoryError::Paged);
+        }
+        match (&document.vulns, &document.id) {
+            (Some(listed), _) => {
+                let found = listed
+                    .iter()
+                    .map(|raw| Self::found_by_query(serde_json::from_str(raw.get())?));
+                found.collect()
             }
-            document.vulns.take().unwrap_or_else(|| vec![document])
-        };
-        documents.into_iter().map(Self::new).collect()
+            // The API answers `{}` when it knows of none.
+            (_, None)
+                if serde_json::from_str::<Members<IgnoredAny>>(text)?
+                    .0
+                    .is_empty() =>
+            {
+                Ok(Vec::new())
+            }
+            _ => Ok(vec![Self::new(document)?]),
+        }
     }
 
     /// Whether its publisher took it back. It then matches nothing.
@@ -58,179 +86,71 @@ impl Advisory {
         !self.packages.is_empty()
     }
 
+    /// A batch query gives only ids. Each is known to affect something, so it cannot be skipped.
+    fn found_by_query(document: Document) -> Result<Self, AdvisoryError> {
+        let is_whole = document.affected.is_some()
+            || document.withdrawn.is_some()
+            || document.summary.or(document.details).is_some();
+        match document.id {
+            Some(id) if !is_whole => Err(AdvisoryError::OnlyId(id)),
+            _ => Self::new(document),
+        }
+    }
+
     fn new(document: Document) -> Result<Self, AdvisoryError> {
         let id = document.id.ok_or(AdvisoryError::Missing("id"))?.into();
         let withdrawn = document.withdrawn.is_some_and(|time| !time.is_empty());
-        let affected = document.affected.or(withdrawn.then(Vec::new));
-        let affected = affected.ok_or(AdvisoryError::Missing("affected"))?;
-        let packages = affected.into_iter().filter_map(|affected| {
-            let Named { ecosystem, name } = affected.package?;
-            // A suffix, as in `crates.io:https://…`, names a mirror.
-            let ecosystem = Ecosystem::named(ecosystem.split(':').next()?)?;
-            let listed = affected.versions.unwrap_or_default();
-            let ranges = affected.ranges.unwrap_or_default();
-            Some((ecosystem, name, Releases::new(ecosystem, listed, &ranges)))
-        });
+        // OSV requires `modified`. Without it, this may be another format that lists packages.
+        if document.affected.is_none() && document.modified.is_none() && !withdrawn {
+            return Err(AdvisoryError::Missing("affected"));
+        }
+        let packages = document.affected.into_iter().flatten();
         Ok(Self {
             id,
             withdrawn,
-            packages: packages.collect(),
+            packages: packages.filter_map(|it| Some(*it.0?)).collect(),
         })
     }
 }
 
-/// The affected releases of one package.
-#[derive(Debug)]
-pub(crate) struct Releases {
-    /// Sorted.
-    listed: Vec<Version>,
-    /// Listed versions that predate their registry's rules, and so compare only as text.
-    irregular: Vec<String>,
-    ranges: Vec<Range>,
-    /// Whether a release outside all of these is known to be unaffected.
-    pub(crate) complete: bool,
-}
-
-impl Releases {
-    fn new(ecosystem: Ecosystem, versions: Vec<String>, ranges: &[RangeDocument]) -> Self {
-        let (mut listed, mut irregular) = (Vec::new(), Vec::new());
-        for text in versions {
-            match ecosystem.version(&text) {
-                Some(version) => listed.push(version),
-                None => irregular.push(text),
-            }
-        }
-        listed.sort_unstable();
-        let ranges = ranges
-            .iter()
-            .filter(|r| !r.kind.eq_ignore_ascii_case("GIT"));
-        let ranges: Vec<_> = ranges.map(|range| Range::new(ecosystem, range)).collect();
-        let names_releases = !listed.is_empty() || !ranges.is_empty();
-        // Beside a range, an odd spelling is an old release. Otherwise it may stand for many.
-        let is_vague =
-            |text: &String| ranges.is_empty() || text.contains(['<', '>', '=', '^', '~', '*']);
-        let names_releases = names_releases && !irregular.iter().any(is_vague);
-        Self {
-            complete: names_releases && ranges.iter().all(Option::is_some),
-            listed,
-            irregular,
-            ranges: ranges.into_iter().flatten().collect(),
-        }
-    }
-
-    pub(crate) fn only(version: Version) -> Self {
-        Self {
-            listed: vec![version],
-            irregular: Vec::new(),
-            ranges: Vec::new(),
-            complete: true,
-        }
-    }
-
-    /// Whether the release spelled `text`, which is `version` if that parses, is among them.
-    pub(crate) fn contains(&self, text: &str, version: Option<&Version>) -> bool {
-        match version {
-            Some(version) => {
-                self.listed.binary_search(version).is_ok()
-                    || self.ranges.iter().any(|range| range.contains(version))
-            }
-            None => self.irregular.iter().any(|listed| listed == text),
-        }
-    }
-
-    /// Whether every release is among them, as with a package that was only ever malware.
-    pub(crate) fn contains_all(&self) -> bool {
-        let from_the_start = [(None, Bound::Introduced)];
-        let is_all = |range: &Range| range.bounds == from_the_start && range.limit.is_none();
-        self.ranges.iter().any(is_all)
-    }
-}
-
-#[derive(Debug)]
-struct Range {
-    /// Sorted. `None` is before every release.
-    bounds: Vec<(Option<Version>, Bound)>,
-    limit: Option<Version>,
-}
-
-/// In the order that bounds at one version take effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Bound {
-    Fixed,
-    Introduced,
-    LastAffected,
-}
-
-impl Range {
-    /// `None` if the range has no start, or a bound that cannot be ordered.
-    fn new(ecosystem: Ecosystem, document: &RangeDocument) -> Option<Self> {
-        let (mut bounds, mut limits) = (Vec::new(), Vec::new());
-        for event in &document.events {
-            let (text, bound) = match event {
-                Event::Introduced(text) => (text, Bound::Introduced),
-                Event::Fixed(text) => (text, Bound::Fixed),
-                Event::LastAffected(text) => (text, Bound::LastAffected),
-                Event::Limit(text) => {
-                    limits.push(ecosystem.version(text));
-                    continue;
-                }
-            };
-            let version = match (text.as_str(), bound) {
-                ("0", Bound::Introduced) => None,
-                _ => Some(ecosystem.version(text)?),
-            };
-            bounds.push((version, bound));
-        }
-        bounds.sort_unstable();
-        let bounds = join_touching(bounds);
-        // The highest limit counts, and `*` is above all.
-        let limits = limits.into_iter().collect::<Option<Vec<_>>>();
-        let limit = limits.into_iter().flatten().max();
-        let starts = bounds.iter().any(|(_, bound)| *bound == Bound::Introduced);
-        starts.then_some(Self { bounds, limit })
-    }
-
-    fn contains(&self, version: &Version) -> bool {
-        let passed = self.bounds.partition_point(|(at, bound)| match bound {
-            Bound::LastAffected => at.as_ref() < Some(version),
-            Bound::Introduced | Bound::Fixed => at.as_ref() <= Some(version),
-        });
-        matches!(self.bounds[..passed].last(), Some((_, Bound::Introduced)))
-            && self.limit.as_ref().is_none_or(|limit| version < limit)
-    }
-}
-
-/// Where one interval's last release is the next one's first, drops both bounds: the range goes on.
-fn join_touching(sorted: Vec<(Option<Version>, Bound)>) -> Vec<(Option<Version>, Bound)> {
-    let mut joined = Vec::with_capacity(sorted.len());
-    let mut sorted = sorted.into_iter().peekable();
-    while let Some((version, bound)) = sorted.next() {
-        let goes_on = sorted.peek().is_none_or(|(_, b)| *b != Bound::Introduced);
-        match (&joined[..], bound) {
-            ([.., (_, Bound::Introduced), (first, Bound::Introduced)], Bound::LastAffected)
-                if *first == version && goes_on =>
-            {
-                joined.pop();
-            }
-            _ => joined.push((version, bound)),
-        }
-    }
-    joined
-}
-
 #[derive(Deserialize)]
 #[serde(expecting = "an advisory")]
-struct Document {
+struct Document<'a> {
     id: Option<String>,
+    modified: Option<IgnoredAny>,
     withdrawn: Option<String>,
-    affected: Option<Vec<Affected>>,
-    vulns: Option<Vec<Document>>,
+    summary: Option<IgnoredAny>,
+    details: Option<IgnoredAny>,
+    affected: Option<Vec<Kept>>,
+    #[serde(borrow)]
+    vulns: Option<Vec<&'a RawValue>>,
     next_page_token: Option<String>,
+}
+
+/// An entry of `affected`, if it is of an ecosystem that we know.
+#[derive(Deserialize)]
+#[serde(from = "Entry")]
+struct Kept(Option<Box<Affected>>);
+
+impl From<Entry> for Kept {
+    fn from(entry: Entry) -> Self {
+        Self(entry.package.and_then(|Named { ecosystem, name }| {
+            // A suffix, as in `crates.io:https://…`, names a mirror.
+            let ecosystem = Ecosystem::named(ecosystem.split(':').next()?)?;
+            let listed = entry.versions.unwrap_or_default();
+            let releases = Releases::new(ecosystem, listed, &entry.ranges.unwrap_or_default());
+            Some(Box::new(Affected {
+                ecosystem,
+                name,
+                releases,
+            }))
+        }))
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "an entry of `affected`")]
-struct Affected {
+struct Entry {
     package: Option<Named>,
     versions: Option<Vec<String>>,
     ranges: Option<Vec<RangeDocument>>,
@@ -241,21 +161,4 @@ struct Affected {
 struct Named {
     ecosystem: String,
     name: String,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "a range")]
-struct RangeDocument {
-    #[serde(rename = "type")]
-    kind: String,
-    events: Vec<Event>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Event {
-    Introduced(String),
-    Fixed(String),
-    LastAffected(String),
-    Limit(String),
 }

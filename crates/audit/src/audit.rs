@@ -1,67 +1,61 @@
 //! The audit from end to end.
 
-use std::collections::{HashMap, HashSet};
-use std::io;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use conduct_git::Repository;
+use conduct_git::{ObjectId, Repository};
 use conduct_ledger::Ledger;
+use conduct_render::counted;
 use conduct_substrate::LockfileHash;
 
-use crate::files::Files;
-use crate::judge::Judgement;
-use crate::link::link;
-use crate::published::Published;
-use crate::report::{Code, Conversation, Finding, Gap, Report, Share, Status, Summary};
-use crate::resolve::{Resolved, resolve};
-use crate::tally::{Counted, Substrate, Tally};
-use crate::{Exports, Project, Selection, Watchlist};
+use crate::error::Error;
+use crate::evidence::{Sources, hash_of};
+use crate::export::Exports;
+use crate::files::{Files, Project};
+use crate::history::{self, CommitRef, History};
+use crate::judge::Judge;
+use crate::published::{Published, Pull};
+use crate::reading::Reading;
+use crate::recorded::Recorded;
+use crate::report::{Code, Conversation, Gap, Moment, Note, Report};
+use crate::resolve::Lockfiles;
+use crate::selection::Selection;
+use crate::tally::{Scope, Tally};
+use crate::verdicts::Verdicts;
+use crate::watchlist::Watchlist;
+use crate::{assemble, holdings};
 
 /// What to look for, and where.
 #[derive(Debug, Default)]
 pub struct Audit {
-    /// The packages. Without any, the checkpoints that are affected are those that are selected.
+    /// The packages. Without any, the calls that are affected are those that are selected.
     pub watchlist: Option<Watchlist>,
-    /// Which checkpoints to look at.
+    /// Which calls to look at.
     pub selection: Selection,
     /// Where lockfiles and bundles are.
     pub projects: Vec<Project>,
     /// More lockfiles, under any name.
     pub lockfiles: Vec<PathBuf>,
-    /// Checkpoints besides those of the ledger.
+    /// Calls besides those of the ledger.
     pub exports: Exports,
-    /// Whether the report keeps each checkpoint, for [`Report::write_csv`].
+    /// What the agents' logs hold beyond the ledger.
+    pub unrecorded: Vec<Unrecorded>,
+    /// How many logs could not be read to tell that.
+    pub unreadable_logs: u64,
+    /// Whether the report keeps each call, for [`Report::write_csv`].
     pub keep_checkpoints: bool,
 }
 
-/// Why an audit has no answer.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// Neither the ledger nor an export has a checkpoint.
-    #[error("the ledger is empty, so there is nothing to audit; run `conduct record` first")]
-    NoCheckpoints,
-    /// The selection leaves out every checkpoint.
-    #[error(
-        "none of the {checkpoints} checkpoints is selected, so there is nothing to audit{}",
-        hints.iter().flat_map(|hint| ["; ", hint.as_str()]).collect::<String>()
-    )]
-    NothingSelected {
-        /// How many there are.
-        checkpoints: u64,
-        /// The selection's values that no checkpoint has.
-        hints: Vec<String>,
-    },
-    /// A lockfile that was named cannot be opened.
-    #[error("cannot read {}", .0.display())]
-    Lockfile(PathBuf, #[source] io::Error),
-    /// The ledger cannot be read.
-    #[error(transparent)]
-    Ledger(#[from] conduct_ledger::Error),
-    /// A repository cannot be read.
-    #[error(transparent)]
-    Git(#[from] conduct_git::Error),
+/// The calls of a conversation that are in a log and not in the ledger.
+#[derive(Clone, Debug)]
+pub struct Unrecorded {
+    /// The conversation.
+    pub lineage_key: String,
+    /// How many there are.
+    pub calls: u64,
+    /// The time of the last.
+    pub last: Moment,
 }
 
 impl Audit {
@@ -71,163 +65,194 @@ impl Audit {
         ledger: Option<&Ledger>,
         progress: impl Fn(usize) + Sync,
     ) -> Result<Report, Error> {
-        let files = Files::find(&self.projects, &self.lockfiles)?;
-        let mut published = Published::read(&files.bundles)?;
-        let tally = Tally::new(self, ledger, &mut published)?;
-        let recorded: Vec<_> = tally.substrates.iter().map(|s| &s.fingerprint).collect();
-        let hints = self.selection.hints(&recorded);
-        match (tally.selected, tally.not_selected) {
-            (0, 0) => return Err(Error::NoCheckpoints),
-            (0, checkpoints) => return Err(Error::NothingSelected { checkpoints, hints }),
-            _ => {}
-        }
+        let (files, pulls, tally) = self.gather(ledger)?;
+        let stacks: Vec<_> = tally.substrates.iter().map(|it| &it.stack).collect();
+        let hints = self.selection.hints(&stacks)?;
 
-        let in_use = tally.substrates.iter().enumerate();
-        let in_use = in_use.filter(|(_, substrate)| !substrate.checkpoints.is_empty());
-        let hashes = in_use
-            .clone()
-            .filter_map(|(_, s)| s.fingerprint.lockfile_hash);
-        let hashes: HashSet<_> = hashes.collect();
         let watchlist = self.watchlist.as_ref();
-        let tick = || progress(files.lockfiles.len());
-        let lockfiles = resolve(&files.lockfiles, &hashes, watchlist, tick)?;
-
-        let conversations = link(&tally.conversations, ledger)?;
-        let findings = in_use.map(|(i, s)| (i, self.finding(s, &lockfiles, &conversations)));
-        let mut findings: Vec<_> = findings.collect();
-        findings.sort_by_key(|(_, finding)| (finding.status, finding.first_seen));
-        let positions: HashMap<_, _> = findings.iter().map(|(i, _)| *i).zip(0..).collect();
-        let substrates: Vec<_> = findings.into_iter().map(|(_, finding)| finding).collect();
-        let mut rows = tally.rows;
-        for row in &mut rows {
-            row.substrate = positions[&row.substrate];
-        }
-
-        let counted = tally.conversations.into_iter().zip(&conversations);
-        let gaps = counted.filter_map(|(counted, conversation)| self.gap(counted, conversation));
-        let gaps: Vec<_> = gaps
-            .chain(published.faults)
-            .chain(self.exports.gaps())
-            .collect();
-        let (status, summary) = summarize(&substrates, &gaps);
-        Ok(Report {
-            status,
-            summary,
-            not_selected: tally.not_selected,
-            notes: [
-                hints,
-                self.notes(&lockfiles, lockfiles.len() < hashes.len()),
-            ]
-            .concat(),
-            substrates,
-            gaps,
-            rows,
-            conversations,
-        })
-    }
-
-    fn finding(
-        &self,
-        substrate: &Substrate,
-        lockfiles: &HashMap<LockfileHash, Resolved>,
-        conversations: &[Arc<Conversation>],
-    ) -> Finding {
-        let fingerprint = &substrate.fingerprint;
-        let lockfile = fingerprint
-            .lockfile_hash
-            .and_then(|hash| lockfiles.get(&hash));
-        let judgement = match &self.watchlist {
-            Some(list) => Judgement::by_watchlist(fingerprint, lockfile.map(|l| &l.reading), list),
-            None => Judgement::by_selection(self.selection.test(fingerprint)),
+        let histories = &files.histories[..];
+        let commits = watchlist.map(|_| commits(&tally, &pulls, histories));
+        let commits = commits.unwrap_or_default();
+        let lockfiles = Lockfiles::read(
+            &files.lockfiles,
+            &holdings::versions(histories, &commits),
+            &self.hashes(&tally),
+            watchlist,
+            || progress(files.lockfiles.len()),
+        )?;
+        let no_ecosystems = BTreeSet::new();
+        let sources = Sources {
+            ecosystems: watchlist.map_or(&no_ecosystems, Watchlist::ecosystems),
+            histories,
+            holdings: holdings::of(histories, &commits, &lockfiles),
+            lockfiles: &lockfiles,
         };
-        let shares = substrate
-            .checkpoints
-            .iter()
-            .map(|(&position, &checkpoints)| Share {
-                conversation: conversations[position].clone(),
-                checkpoints,
+        let verdicts = Verdicts::new(&tally.conversations, &pulls, &sources);
+        let judge = Judge {
+            watchlist,
+            selection: &self.selection,
+            lockfiles: &lockfiles,
+        };
+        let judged = judge.sort(&tally.substrates, &verdicts);
+        let never_locked = self.never_locked(&lockfiles, &tally);
+        let gaps = self.exports.gaps().chain(self.gaps_in_logs()).collect();
+        let since = self.selection.since;
+        let mut report = assemble::report(tally, judged, pulls, verdicts, gaps, since);
+
+        if report.substrates.is_empty() && report.gaps.is_empty() {
+            return Err(match report.not_selected {
+                0 if report.conversations.is_empty() => Error::NoCalls,
+                calls => Error::NothingSelected { calls, hints },
             });
-        Finding {
-            status: judgement.status,
-            fingerprint: fingerprint.clone(),
-            sdk_matches: judgement.sdk_matches,
-            lockfile_matches: judgement.lockfile_matches,
-            causes: judgement.causes,
-            lockfile: lockfile.map(|lockfile| lockfile.places.clone()),
-            first_seen: substrate.first_seen,
-            last_seen: substrate.last_seen,
-            checkpoints: substrate.checkpoints.values().sum(),
-            conversations: (judgement.status != Status::NoMatch).then(|| shares.collect()),
         }
-    }
-
-    /// What bundles say of a conversation beyond the checkpoints that are here.
-    fn gap(&self, counted: Counted, conversation: &Arc<Conversation>) -> Option<Gap> {
-        let published = counted.published;
-        let built_at = published.built_at?;
-        let uncounted = published.checkpoints.saturating_sub(counted.checkpoints);
-        let checkpoints = uncounted.max(published.unseen.len() as u64);
-        let is_here = counted.in_ledger || counted.checkpoints > 0;
-        if (is_here && checkpoints == 0) || self.selection.since.is_some_and(|t| built_at < t) {
-            return None;
-        }
-        let mut ids = Vec::from_iter(published.unseen);
-        ids.sort_unstable();
-        Some(Gap {
-            cause: Code::NotInLedger.because(if is_here {
-                "a bundle cites checkpoints of this conversation that are not here"
-            } else {
-                "a bundle holds a conversation that this ledger does not"
-            }),
-            checkpoints,
-            conversation: Some(conversation.clone()),
-            ids,
-        })
-    }
-
-    fn notes(
-        &self,
-        lockfiles: &HashMap<LockfileHash, Resolved>,
-        some_not_found: bool,
-    ) -> Vec<String> {
-        let places = lockfiles
-            .values()
-            .flat_map(|lockfile| lockfile.places.iter());
-        let used: HashSet<_> = places
-            .filter(|p| p.commit.is_none())
-            .map(|p| &*p.path)
+        let notes = hints.into_iter().map(Note::NotRecorded).chain(never_locked);
+        let notes: Vec<_> = notes
+            .chain(self.search_notes(&files, &lockfiles, &report))
             .collect();
-        let named = self.lockfiles.iter().map(|path| path.to_string_lossy());
-        let unused = named.filter(|path| !used.contains(&**path));
-        let notes = unused.map(|path| format!("no checkpoint has the hash of {path}"));
-        let mut notes: Vec<_> = notes.collect();
-        if some_not_found {
+        report.notes.extend(notes);
+        Ok(report)
+    }
+
+    fn gather(&self, ledger: Option<&Ledger>) -> Result<(Files<'_>, Vec<Pull>, Tally<'_>), Error> {
+        let inventory = ledger.map(Ledger::inventory).transpose()?;
+        let recorded = ledger.zip(inventory.as_ref());
+        let recorded = recorded.map(|(ledger, inventory)| Recorded::all(ledger, inventory));
+        let recorded = recorded.transpose()?.unwrap_or_default();
+        let commits: HashSet<_> = recorded.iter().flat_map(Recorded::commit_ids).collect();
+        let commits: Vec<_> = commits.into_iter().filter_map(ObjectId::parse).collect();
+        let files = Files::find(&self.projects, &self.lockfiles, &commits)?;
+        let Published { pulls, lineages } = Published::read(&files)?;
+        let scope = Scope {
+            selection: &self.selection,
+            is_filter: self.watchlist.is_some(),
+            keeps_rows: self.keep_checkpoints,
+        };
+        let tally = Tally::new(scope, inventory.as_ref(), recorded, &self.exports, lineages)?;
+        Ok((files, pulls, tally))
+    }
+
+    /// Those of the selected calls, and of the lockfiles in their checkouts.
+    fn hashes(&self, tally: &Tally) -> HashSet<LockfileHash> {
+        let in_use = tally.substrates.iter().filter(|it| !it.parts.is_empty());
+        let recorded = tally.conversations.iter().filter(|it| it.matters());
+        let observations = recorded
+            .flat_map(|it| &it.recorded)
+            .flat_map(|it| &it.observations);
+        let seen = observations
+            .flat_map(|it| &it.checkout)
+            .flat_map(|it| &it.lockfiles);
+        let asked = self.watchlist.as_ref().map(Watchlist::ecosystems);
+        let seen =
+            seen.filter(|it| asked.is_some_and(|asked| asked.contains(&it.format.ecosystem())));
+        in_use
+            .flat_map(|it| it.stack.hashes())
+            .chain(seen.map(hash_of))
+            .collect()
+    }
+
+    fn gaps_in_logs(&self) -> impl Iterator<Item = Gap> {
+        let since = self.selection.since;
+        let recent = self
+            .unrecorded
+            .iter()
+            .filter(move |it| since.is_none_or(|since| since <= it.last));
+        let gaps = recent.map(|unrecorded| {
+            let cause =
+                Code::NotRecorded.because("an agent's log holds calls that are not recorded yet");
+            Gap {
+                conversation: Some(Arc::new(Conversation {
+                    lineage_key: Some(unrecorded.lineage_key.clone()),
+                    ..Conversation::default()
+                })),
+                ..Gap::unknown(cause, unrecorded.calls)
+            }
+        });
+        let unreadable = (self.unreadable_logs > 0).then(|| {
+            let logs = counted(self.unreadable_logs, "log");
+            Gap::unknown(
+                Code::NotRecorded.because(format!("{logs} of agents cannot be read")),
+                0,
+            )
+        });
+        gaps.chain(unreadable)
+    }
+
+    /// A slip in a package's name would read as good news.
+    fn never_locked(&self, lockfiles: &Lockfiles, tally: &Tally) -> Vec<Note> {
+        let Some(watchlist) = &self.watchlist else {
+            return Vec::new();
+        };
+        let read = lockfiles
+            .by_version
+            .values()
+            .filter(|it| it.reading.is_read);
+        let sdks: HashSet<_> = tally
+            .substrates
+            .iter()
+            .flat_map(|it| it.stack.sdks())
+            .collect();
+        let as_sdks = Reading::of_sdks(sdks, watchlist).named;
+        let locked = read.clone().flat_map(|it| it.reading.named.clone());
+        let found: BTreeSet<_> = locked.chain(as_sdks).collect();
+        let notes = watchlist
+            .named()
+            .difference(&found)
+            .map(|(ecosystem, name)| {
+                let own = read
+                    .clone()
+                    .filter(|it| it.reading.ecosystem == Some(*ecosystem));
+                Note::NeverLocked {
+                    ecosystem: *ecosystem,
+                    name: name.clone(),
+                    lockfiles: own.map(|it| it.hash).collect::<HashSet<_>>().len() as u64,
+                }
+            });
+        notes.collect()
+    }
+
+    fn search_notes(&self, files: &Files, lockfiles: &Lockfiles, report: &Report) -> Vec<Note> {
+        let first_named = files.lockfiles.len() - self.lockfiles.len();
+        let is_used = |i| {
+            lockfiles
+                .by_version
+                .get(&i)
+                .is_some_and(|it| it.has_wanted_hash)
+        };
+        let unused = (first_named..)
+            .zip(&self.lockfiles)
+            .filter(|&(i, _)| !is_used(i));
+        let mut notes: Vec<_> = unused
+            .map(|(_, path)| Note::UnusedLockfile(path.clone()))
+            .collect();
+        let mut causes = report.substrates.iter().flat_map(|it| &it.causes);
+        let lacks_some =
+            causes.any(|it| matches!(it.cause, Code::LockfileNotFound | Code::CommitNotFound));
+        if lacks_some || !report.gaps.is_empty() {
             let is_shallow =
-                |p: &&Project| p.repository.as_ref().is_some_and(Repository::is_shallow);
-            notes.extend(self.projects.iter().filter(is_shallow).map(|project| {
-                let dir = project.dir.display();
-                format!("{dir} is a shallow clone; `git fetch --unshallow` may find more lockfiles")
-            }));
-            notes.push("a lockfile was not found; add its repository with --repo, or a copy of it with --lockfile".into());
+                |it: &&Project| it.repository.as_ref().is_some_and(Repository::is_shallow);
+            let shallow = self.projects.iter().filter(is_shallow);
+            notes.extend(shallow.map(|project| Note::Shallow(project.dir.clone())));
         }
+        notes.extend(lacks_some.then_some(Note::NotFound));
         notes
     }
 }
 
-fn summarize(findings: &[Finding], gaps: &[Gap]) -> (Status, Summary) {
-    let findings = findings
-        .iter()
-        .map(|finding| (finding.status, finding.checkpoints));
-    let gaps = gaps.iter().map(|gap| (Status::Unknown, gap.checkpoints));
-    let (mut worst, mut summary) = (Status::NoMatch, Summary::default());
-    for (status, checkpoints) in findings.chain(gaps) {
-        worst = worst.min(status);
-        let count = match status {
-            Status::Affected => &mut summary.affected,
-            Status::Unknown => &mut summary.unknown,
-            Status::NoMatch => &mut summary.no_match,
-        };
-        *count = count.saturating_add(checkpoints);
+/// The commits whose lockfiles can bear on the answer.
+fn commits(tally: &Tally, pulls: &[Pull], histories: &[History]) -> HashSet<CommitRef> {
+    let recorded = tally.conversations.iter().filter(|it| it.matters());
+    let ids = recorded
+        .flat_map(|it| &it.recorded)
+        .flat_map(Recorded::commit_ids);
+    let ids: HashSet<_> = ids.collect();
+    let mut commits: HashSet<_> = ids
+        .into_iter()
+        .filter_map(|id| history::find(histories, id))
+        .collect();
+    for pull in pulls {
+        commits.extend(pull.found(histories).map(|(_, commit)| commit));
+        commits.extend(&pull.landed);
+        commits.extend(pull.bases(histories));
     }
-    (worst, summary)
+    commits
 }

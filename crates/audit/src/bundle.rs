@@ -5,17 +5,17 @@
 
 use std::collections::HashSet;
 
-use conduct_record_model::json::{Document, Object, Value};
+use conduct_record_model::json::{self, Document, Object, Value};
 use conduct_record_model::read::{SIGNATURE, unix_millis};
-use conduct_record_model::{Count, Digest, Shaped, StatementType};
+use conduct_record_model::{CommitId, Count, Digest, Id, Shaped, StatementType};
 
-use crate::contents;
 use crate::report::Moment;
 
 #[derive(Default)]
 pub(crate) struct Bundle {
     pub(crate) records: Vec<Record>,
-    pub(crate) bound_commits: Vec<String>,
+    /// Those of its pull request, and whether each is bound.
+    pub(crate) commits: Vec<(String, bool)>,
     /// Why it may stand for conversations that are not in `records`.
     pub(crate) fault: Option<&'static str>,
 }
@@ -39,7 +39,7 @@ impl Bundle {
 
     fn fill(&mut self, bytes: Option<&[u8]>) -> Result<(), &'static str> {
         let bytes = bytes.ok_or("it is too large, unreadable or missing from this clone")?;
-        let text = contents::decode(bytes).ok_or("it is not text")?;
+        let text = json::decode(bytes).map_err(|_| "it is not text")?;
         let document = Document::parse(&text).map_err(|_| "it is not strict JSON")?;
         let statements = document.root().get("statements").and_then(Value::as_array);
         let (mut named, mut all_read) = (Vec::new(), true);
@@ -48,7 +48,7 @@ impl Bundle {
                 Some(Ok(StatementType::PrRecord)) => {
                     named.extend(items(statement.get("conduct_digests")).map(Digest::decode));
                     let commits = items(statement.get("commits"));
-                    self.bound_commits.extend(commits.filter_map(bound_commit));
+                    self.commits.extend(commits.filter_map(commit));
                 }
                 Some(Ok(typ)) if !typ.is_conduct_record() => {}
                 _ => match statement.as_object().and_then(Record::read) {
@@ -85,7 +85,7 @@ impl Record {
         let mut signed = String::new();
         record.write_canonical_without(SIGNATURE, &mut signed);
         Some(Self {
-            lineage_key: record.get_str("lineage_key")?.to_owned(),
+            lineage_key: Id::decode(record.get("lineage_key")?).ok()?.to_string(),
             digest: Digest::of(signed),
             built_at: record.get_str("built_at").and_then(unix_millis).map(Moment),
             checkpoints: count,
@@ -98,7 +98,8 @@ fn items(value: Option<Value<'_>>) -> impl Iterator<Item = Value<'_>> {
     value.and_then(Value::as_array).into_iter().flatten()
 }
 
-fn bound_commit(commit: Value) -> Option<String> {
-    let sha = commit.get("sha")?.as_str()?;
-    commit.get("bound")?.as_bool()?.then(|| sha.to_owned())
+fn commit(commit: Value) -> Option<(String, bool)> {
+    let sha = CommitId::decode(commit.get("sha")?).ok()?;
+    let is_bound = commit.get("bound").and_then(Value::as_bool) == Some(true);
+    Some((sha.to_string(), is_bound))
 }

@@ -1,19 +1,21 @@
-//! Checkpoints saved from Mnemom's `GET /v1/agents/{id}/checkpoints`.
+//! Calls saved from Mnemom's `GET /v1/agents/{id}/checkpoints`, or from a gateway's.
 
 use std::collections::BTreeMap;
 
 use conduct_substrate::{Fingerprint, Model, Sdk};
 use jiff::Timestamp;
-use serde_json::{Deserializer, Value};
+use serde::Deserialize;
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
 
+use crate::pages::{Pages, Shortfall};
 use crate::report::{Code, Gap, Moment};
 
-/// The checkpoints of any number of exported pages, each once.
+/// The calls of any number of exported pages, each once.
 #[derive(Debug, Default)]
 pub struct Exports {
     pub(crate) checkpoints: BTreeMap<String, Exported>,
-    /// For each agent: how many checkpoints its pages say there are, and how many they held.
-    agents: BTreeMap<Option<String>, (u64, u64)>,
+    pages: Pages,
 }
 
 #[derive(Debug)]
@@ -21,6 +23,7 @@ pub(crate) struct Exported {
     pub(crate) session_id: Option<String>,
     pub(crate) time: Moment,
     pub(crate) fingerprint: Fingerprint,
+    position: usize,
 }
 
 /// Why text is not an export.
@@ -46,77 +49,104 @@ pub enum ExportError {
     Conflict(String),
 }
 
+#[derive(Deserialize)]
+struct Page<'a> {
+    #[serde(borrow)]
+    checkpoints: Vec<&'a RawValue>,
+    total: Option<u64>,
+    limit: Option<u64>,
+    offset: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+struct Row<'a> {
+    #[serde(borrow)]
+    checkpoint_id: Option<&'a RawValue>,
+    agent_id: Option<&'a RawValue>,
+    session_id: Option<&'a RawValue>,
+    timestamp: Option<&'a RawValue>,
+    provider: Option<&'a RawValue>,
+    model: Option<&'a RawValue>,
+    sdk_version: Option<&'a RawValue>,
+    lockfile_hash: Option<&'a RawValue>,
+}
+
 impl Exports {
     /// Adds a file: a page, an array of pages, or pages one after another.
     pub fn add(&mut self, text: &str) -> Result<(), ExportError> {
         if text.trim().is_empty() {
             return Err(ExportError::NotAPage);
         }
-        for value in Deserializer::from_str(text).into_iter() {
-            match value.map_err(|error| ExportError::Syntax(error.line()))? {
-                Value::Array(pages) => pages.iter().try_for_each(|page| self.add_page(page))?,
-                page => self.add_page(&page)?,
-            }
+        for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
+            let value = value.map_err(|error| ExportError::Syntax(error.line()))?;
+            let pages = serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]);
+            pages.into_iter().try_for_each(|page| self.add_page(page))?;
         }
         Ok(())
     }
 
-    fn add_page(&mut self, page: &Value) -> Result<(), ExportError> {
-        let rows = page["checkpoints"]
-            .as_array()
-            .ok_or(ExportError::NotAPage)?;
-        for (position, row) in (1..).zip(rows) {
-            let (id, exported) =
-                read(row).map_err(|member| ExportError::Member { position, member })?;
-            let agent = row["agent_id"].as_str().map(str::to_owned);
-            let (total, held) = self.agents.entry(agent).or_default();
-            *total = page["total"].as_u64().unwrap_or_default().max(*total);
-            match self.checkpoints.get(id) {
-                Some(earlier) if earlier.fingerprint == exported.fingerprint => {}
-                Some(_) => return Err(ExportError::Conflict(id.to_owned())),
-                None => {
-                    self.checkpoints.insert(id.to_owned(), exported);
-                    *held += 1;
-                }
-            }
+    fn add_page(&mut self, page: &RawValue) -> Result<(), ExportError> {
+        let page: Page = serde_json::from_str(page.get()).map_err(|_| ExportError::NotAPage)?;
+        let total = page.total.unwrap_or_default();
+        if page.checkpoints.is_empty() {
+            self.pages.add_empty(total);
+        }
+        // Pages that were joined or filtered afterwards no longer say where their calls lay.
+        let is_as_served = page
+            .limit
+            .is_some_and(|it| page.checkpoints.len() as u64 <= it);
+        let first = page.offset.filter(|_| is_as_served);
+        for (position, row) in (1..).zip(page.checkpoints) {
+            let row: Row = serde_json::from_str(row.get()).unwrap_or_default();
+            let read = row.read(self.checkpoints.len());
+            let (id, exported) = read.map_err(|member| ExportError::Member { position, member })?;
+            let call = match self.checkpoints.get(&id) {
+                Some(earlier) if earlier.fingerprint == exported.fingerprint => earlier.position,
+                Some(_) => return Err(ExportError::Conflict(id)),
+                None => self.checkpoints.entry(id).or_insert(exported).position,
+            };
+            let agent = optional(row.agent_id, "agent_id").ok().flatten();
+            let offset = first.map(|first| first.saturating_add(position as u64));
+            self.pages.add(agent, total, offset, call);
         }
         Ok(())
     }
 
-    /// The pages that were left out. The endpoint gives 20 checkpoints unless asked for more.
+    /// The pages that were left out. The endpoint gives 20 calls unless asked for more.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = Gap> {
-        let short = self.agents.iter().filter(|(_, (total, held))| held < total);
-        short.map(|(agent, (total, held))| {
-            let agent = agent.as_deref().unwrap_or("the agent");
-            let message = format!("the exports hold {held} of the {total} checkpoints of {agent}");
-            Gap {
-                cause: Code::NotExported.because(message),
-                checkpoints: total - held,
-                conversation: None,
-                ids: Vec::new(),
-            }
+        let shortfalls = self.pages.shortfalls().into_iter();
+        shortfalls.map(|Shortfall { agent, held, total }| {
+            let agent = agent.unwrap_or("the agent");
+            let message = format!("the exports hold {held} of the {total} calls of {agent}");
+            Gap::unknown(Code::NotExported.because(message), total - held)
         })
     }
 }
 
-/// A checkpoint and its id, or the name of the member that is wrong.
-fn read(row: &Value) -> Result<(&str, Exported), &'static str> {
-    let optional = |name| match &row[name] {
-        Value::Null => Ok(None),
-        value => value.as_str().map(Some).ok_or(name),
-    };
-    let required = |name| optional(name)?.ok_or(name);
-    let hash = optional("lockfile_hash")?.map(str::parse).transpose();
-    let time = required("timestamp")?.parse::<Timestamp>();
-    let exported = Exported {
-        session_id: optional("session_id")?.map(str::to_owned),
-        time: Moment(time.map_err(|_| "timestamp")?.as_millisecond()),
-        fingerprint: Fingerprint {
-            provider: required("provider")?.parse().map_err(|_| "provider")?,
-            model: Model::shaped(required("model")?).ok_or("model")?,
-            sdk: optional("sdk_version")?.and_then(Sdk::from_header),
-            lockfile_hash: hash.map_err(|_| "lockfile_hash")?,
-        },
-    };
-    Ok((required("checkpoint_id")?, exported))
+impl Row<'_> {
+    /// It and its id, or the name of the member that is wrong.
+    fn read(&self, position: usize) -> Result<(String, Exported), &'static str> {
+        let required = |value, name| optional(value, name)?.ok_or(name);
+        let hash = optional(self.lockfile_hash, "lockfile_hash")?;
+        let hash = hash.as_deref().map(str::parse).transpose();
+        let time = required(self.timestamp, "timestamp")?.parse::<Timestamp>();
+        let sdk = optional(self.sdk_version, "sdk_version")?;
+        let exported = Exported {
+            session_id: optional(self.session_id, "session_id")?,
+            time: time.map_err(|_| "timestamp")?.into(),
+            fingerprint: Fingerprint {
+                provider: (required(self.provider, "provider")?.parse()).map_err(|_| "provider")?,
+                model: Model::shaped(&required(self.model, "model")?).ok_or("model")?,
+                sdk: sdk.as_deref().and_then(Sdk::from_header),
+                lockfile_hash: hash.map_err(|_| "lockfile_hash")?,
+            },
+            position,
+        };
+        Ok((required(self.checkpoint_id, "checkpoint_id")?, exported))
+    }
+}
+
+fn optional(value: Option<&RawValue>, name: &'static str) -> Result<Option<String>, &'static str> {
+    let text = value.map(|value| serde_json::from_str(value.get()));
+    text.transpose().map_err(|_| name)
 }

@@ -1,19 +1,22 @@
 //! Finding every version of a project's lockfiles and bundles.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use conduct_git::{ObjectId, Repository};
-use walkdir::WalkDir;
+use conduct_events::checkout::Format;
+use conduct_git::{ObjectId, Repository, Revision, Tips, WorkTree};
+use conduct_pull_request::RECORDS_DIR;
 
-use crate::Error;
-use crate::lockfile::Format;
+use crate::error::Error;
+use crate::history::{Commit, History};
 use crate::report::{Moment, Place};
 
-const RECORDS: &str = ".mnemom/records";
-/// Folders that hold other people's files by the thousand.
-const NOT_SEARCHED: [&str; 4] = [".git", ".venv", "node_modules", "target"];
+/// A folder outside git may be a whole home.
+const MAX_ENTRIES_OUTSIDE_GIT: usize = 20_000;
+/// A commit that writes more bundles than a stack of pull requests has only moved them.
+const MAX_BUNDLES_IN_A_COMMIT: usize = 8;
 
 /// A place to look for lockfiles and bundles.
 #[derive(Debug)]
@@ -23,19 +26,24 @@ pub struct Project {
 }
 
 impl Project {
-    /// The repository that `dir` is in: its whole history and its working tree.
+    /// The repository that `dir` is in: its whole history and each of its worktrees.
     pub fn repository(dir: &Path) -> Result<Self, conduct_git::Error> {
         let repository = Some(Repository::discover(dir)?);
         let dir = dir.into();
         Ok(Self { dir, repository })
     }
 
-    /// A folder outside git: the lockfiles directly in it, and its `.mnemom/records`.
+    /// A folder outside git.
     pub fn folder(dir: &Path) -> Self {
         Self {
             dir: dir.into(),
             repository: None,
         }
+    }
+
+    /// Its repository, unless it is outside git.
+    pub fn git(&self) -> Option<&Repository> {
+        self.repository.as_ref()
     }
 }
 
@@ -52,28 +60,38 @@ pub(crate) enum Source<'a> {
     Named(&'a Path),
 }
 
-/// What some projects hold. In each, history comes oldest first, then the working tree.
+/// What some projects hold. In each, history comes oldest first, then the working trees.
 #[derive(Default)]
 pub(crate) struct Files<'a> {
     pub(crate) lockfiles: Vec<Version<'a>>,
     pub(crate) bundles: Vec<Version<'a>>,
+    pub(crate) histories: Vec<History>,
 }
 
 impl<'a> Files<'a> {
-    /// The files of `projects`, then the `named` lockfiles.
-    pub(crate) fn find(projects: &'a [Project], named: &'a [PathBuf]) -> Result<Self, Error> {
+    /// The files of `projects`, then the `named` lockfiles. The `commits` are searched even if no
+    /// ref reaches them.
+    pub(crate) fn find(
+        projects: &'a [Project],
+        named: &'a [PathBuf],
+        commits: &[ObjectId],
+    ) -> Result<Self, Error> {
         let mut files = Self::default();
         for Project { dir, repository } in projects {
             let name = (projects.len() > 1).then(|| Arc::from(dir.to_string_lossy()));
             let name = name.as_ref();
-            if let Some(repository) = repository {
-                files.add_history(repository, name)?;
-                if let Some(root) = repository.work_tree() {
-                    files.add_tree(root, name, WalkDir::new(root));
-                }
-            } else {
-                files.add_tree(dir, name, WalkDir::new(dir).max_depth(1));
-                files.add_tree(dir, name, WalkDir::new(dir.join(RECORDS)));
+            let Some(repository) = repository else {
+                files.add_tree(dir, name, MAX_ENTRIES_OUTSIDE_GIT, true);
+                continue;
+            };
+            files.add_history(repository, name, commits)?;
+            let own = repository.work_tree();
+            own.inspect(|top| files.add_tree(top, name, usize::MAX, true));
+            // The others' bundles are in history, or not yet attached.
+            let all = repository.worktrees()?;
+            let others = all.iter().flat_map(|top| top.canonicalize());
+            for top in others.filter(|top| Some(&**top) != own && top.join(".git").exists()) {
+                files.add_tree(&top, name, usize::MAX, false);
             }
         }
         files.lockfiles.extend(named.iter().map(|path| Version {
@@ -87,68 +105,120 @@ impl<'a> Files<'a> {
         &mut self,
         repository: &'a Repository,
         name: Option<&Arc<str>>,
+        commits: &[ObjectId],
     ) -> Result<(), Error> {
         let wanted = |path: &str| is_bundle(path.as_ref()) || Format::of(path.as_ref()).is_some();
-        let mut positions = HashMap::new();
-        for file in repository.file_versions(wanted)? {
-            let path = Path::new(&file.path);
-            let key = (file.blob.clone(), Format::of(path));
-            let Some(list) = self.list_for(path) else {
-                continue;
-            };
-            let position = *positions.entry(key).or_insert_with(|| {
-                let source = Source::Blob(repository, file.blob);
-                let places = Vec::new();
-                list.push(Version { places, source });
-                list.len() - 1
-            });
-            list[position].places.push(Place {
-                repository: name.cloned(),
-                path: file.path,
-                commit: Some(file.commit.to_string()),
-                committed_at: Some(Moment(file.committed_at.saturating_mul(1000))),
-            });
+        let (mut versions, mut listed) = (HashMap::new(), HashSet::new());
+        let mut history = History {
+            repository: name.cloned(),
+            commits: Vec::new(),
+            positions: HashMap::new(),
+        };
+        for revision in repository.file_history(Tips::All(commits), wanted)? {
+            let mut commit = without_changes(&revision);
+            for change in revision.changes {
+                let format = Format::of(change.path.as_ref());
+                let list = self.list_for(format);
+                let version = change.blob.map(|blob| {
+                    *versions.entry((blob.clone(), format)).or_insert_with(|| {
+                        let (places, source) = (Vec::new(), Source::Blob(repository, blob));
+                        list.push(Version { places, source });
+                        list.len() - 1
+                    })
+                });
+                let new = version.filter(|&version| listed.insert((change.path.clone(), version)));
+                if let Some(version) = new {
+                    list[version].places.push(Place {
+                        repository: name.cloned(),
+                        path: change.path.clone(),
+                        commit: Some(commit.id.to_string()),
+                        committed_at: Some(Moment(revision.committed_at.saturating_mul(1000))),
+                    });
+                }
+                if format.is_some() {
+                    commit.has_work = true;
+                    if !change.path.split('/').any(|name| name == "node_modules") {
+                        commit.lockfiles.push((change.path.into(), version));
+                    }
+                } else if commit.parents.len() < 2 || new.is_some() {
+                    commit.bundles.extend(version.map(|it| (change.path, it)));
+                }
+            }
+            let ends_clone = commit.parents.is_empty() && repository.is_shallow();
+            if ends_clone || commit.bundles.len() > MAX_BUNDLES_IN_A_COMMIT {
+                commit.bundles.clear();
+            }
+            history.positions.insert(revision.id, history.commits.len());
+            history.commits.push(commit);
         }
+        self.histories.push(history);
         Ok(())
     }
 
-    /// Ignored files count: many projects keep their lockfile out of git.
-    fn add_tree(&mut self, root: &Path, name: Option<&Arc<str>>, walk: WalkDir) {
-        let entries = walk.sort_by_file_name().into_iter().filter_entry(|entry| {
-            entry.depth() == 0 || !NOT_SEARCHED.iter().any(|dir| entry.file_name() == *dir)
-        });
-        // What cannot be listed stays not found, which is reported.
-        for entry in entries.flatten() {
-            if let Ok(path) = entry.path().strip_prefix(root)
-                && let Some(list) = self.list_for(path)
-                && entry.path().is_file()
-            {
-                list.push(Version {
-                    places: vec![on_disk(name.cloned(), path)],
-                    source: Source::Disk(entry.into_path()),
-                });
-            }
+    /// Ignored files count: many projects keep their lockfile out of git. What cannot be listed
+    /// stays not found, which is reported.
+    fn add_tree(&mut self, dir: &Path, name: Option<&Arc<str>>, limit: usize, with_bundles: bool) {
+        let Ok(tree) = WorkTree::containing(dir) else {
+            return;
+        };
+        let mut found = Vec::new();
+        // In a submodule, that is the worktree of the repository above.
+        let top = dir.canonicalize().unwrap_or_else(|_| tree.top().into());
+        let folders = tree.list(limit).folders;
+        for folder in folders.iter().filter(|it| it.path.starts_with(&top)) {
+            let paths = folder
+                .entries
+                .iter()
+                .map(|(name, _)| folder.path.join(name));
+            found.extend(paths.filter(|path| {
+                (Format::of(path).is_some() || (with_bundles && is_bundle(path)))
+                    && fs::metadata(path).is_ok_and(|it| it.is_file())
+            }));
+        }
+        found.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        for path in found {
+            let place = on_disk(name.cloned(), path.strip_prefix(&top).unwrap_or(&path));
+            self.list_for(Format::of(&path)).push(Version {
+                places: vec![place],
+                source: Source::Disk(path),
+            });
         }
     }
 
-    fn list_for(&mut self, path: &Path) -> Option<&mut Vec<Version<'a>>> {
-        match Format::of(path) {
-            Some(_) => Some(&mut self.lockfiles),
-            None => is_bundle(path).then_some(&mut self.bundles),
+    fn list_for(&mut self, format: Option<Format>) -> &mut Vec<Version<'a>> {
+        match format {
+            Some(_) => &mut self.lockfiles,
+            None => &mut self.bundles,
         }
     }
 }
 
+fn without_changes(revision: &Revision) -> Commit {
+    Commit {
+        id: revision.id.clone(),
+        parents: revision.parents.clone(),
+        lockfiles: Vec::new(),
+        bundles: Vec::new(),
+        has_work: revision.changes_others,
+    }
+}
+
+/// Also below the top, as in a repository that was merged into a larger one.
 fn is_bundle(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension == "json")
-        && path.parent().is_some_and(|dir| dir.ends_with(RECORDS))
+    path.extension().is_some_and(|it| it == "json")
+        && path.parent().is_some_and(|dir| dir.ends_with(RECORDS_DIR))
 }
 
 fn on_disk(repository: Option<Arc<str>>, path: &Path) -> Place {
+    let names: Vec<_> = path.iter().map(|name| name.to_string_lossy()).collect();
     Place {
         repository,
-        path: path.to_string_lossy().into_owned(),
+        // As git spells it.
+        path: if path.is_absolute() {
+            path.to_string_lossy().into()
+        } else {
+            names.join("/")
+        },
         commit: None,
         committed_at: None,
     }

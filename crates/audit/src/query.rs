@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
+use conduct_events::checkout::Ecosystem;
 use packageurl::PackageUrl;
 
-use crate::ecosystem::{Ecosystem, Version, split_name};
+use crate::registry::{Registry, Version, split_name};
 
 /// One release of a package, or all of them: `npm:chalk@5.6.1`, `PyPI:litellm` or a purl.
 #[derive(Clone, Debug)]

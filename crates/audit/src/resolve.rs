@@ -1,75 +1,112 @@
-//! From recorded hashes to the lockfiles that have them.
+//! Reading the lockfiles that some work had, and finding those that are known only by their hash.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use conduct_events::checkout::Format;
 use conduct_substrate::LockfileHash;
 
 use crate::contents;
-use crate::files::Version;
-use crate::judge::Reading;
-use crate::lockfile::{self, Format, Lockfile};
+use crate::error::Error;
+use crate::files::{Source, Version};
+use crate::reading::Reading;
 use crate::report::Place;
-use crate::{Error, Watchlist};
+use crate::watchlist::Watchlist;
+
+/// A lockfile can be copied to any number of folders.
+const MAX_PLACES: usize = 20;
+
+/// The lockfiles that were read.
+#[derive(Default)]
+pub(crate) struct Lockfiles {
+    /// By position in [`Files::lockfiles`](crate::files::Files).
+    pub(crate) by_version: HashMap<usize, Read>,
+    pub(crate) by_hash: HashMap<LockfileHash, Resolved>,
+}
+
+pub(crate) struct Read {
+    /// That of nothing, if the file cannot be had.
+    pub(crate) hash: LockfileHash,
+    pub(crate) reading: Arc<Reading>,
+    pub(crate) has_wanted_hash: bool,
+}
 
 /// A lockfile that has a recorded hash.
 pub(crate) struct Resolved {
-    pub(crate) places: Arc<[Place]>,
-    pub(crate) reading: Reading,
+    pub(crate) places: Vec<Place>,
+    pub(crate) reading: Arc<Reading>,
 }
 
-/// Finds the `wanted` hashes among `versions`, calling `tick` after each version.
-///
-/// Only files that have one of the hashes are parsed, each once whatever its line endings, and
-/// only what the watchlist says of them is kept. Without a watchlist, none is parsed.
-pub(crate) fn resolve(
-    versions: &[Version],
-    wanted: &HashSet<LockfileHash>,
-    watchlist: Option<&Watchlist>,
-    tick: impl Fn() + Sync,
-) -> Result<HashMap<LockfileHash, Resolved>, Error> {
-    let readings = Mutex::new(HashMap::<_, Arc<OnceLock<Reading>>>::new());
-    let found = contents::map(versions, |version, bytes| {
-        tick();
-        let bytes = bytes?;
-        let mut hashes = checkout_hashes(bytes);
-        let format = Format::of(Path::new(&version.places.first()?.path));
-        let contents = (hashes[0], format);
-        hashes.retain(|hash| wanted.contains(hash));
-        if hashes.is_empty() {
-            return None;
-        }
-        let Some(watchlist) = watchlist else {
-            return Some((hashes, Reading::default()));
+impl Lockfiles {
+    /// Reads the `committed` versions and those that have one of the `hashes`, calling `tick` after
+    /// each version.
+    ///
+    /// Each is parsed once whatever its line endings, and only what the watchlist says of it is
+    /// kept. Without a watchlist, none is parsed.
+    pub(crate) fn read(
+        versions: &[Version],
+        committed: &HashSet<usize>,
+        hashes: &HashSet<LockfileHash>,
+        watchlist: Option<&Watchlist>,
+        tick: impl Fn() + Sync,
+    ) -> Result<Self, Error> {
+        let readings = Mutex::new(HashMap::<_, Arc<OnceLock<Arc<Reading>>>>::new());
+        let is_wanted = |i: usize| {
+            !hashes.is_empty()
+                || committed.contains(&i)
+                || matches!(versions[i].source, Source::Named(_))
         };
-        let mut readings = readings.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = readings.entry(contents).or_default().clone();
-        drop(readings);
-        let reading = cell.get_or_init(|| Reading::new(parse(format, bytes), watchlist));
-        Some((hashes, reading.clone()))
-    })?;
-
-    let mut by_hash = HashMap::<_, (Vec<Place>, Reading)>::new();
-    for (version, found) in versions.iter().zip(found) {
-        let Some((hashes, reading)) = found else {
-            continue;
-        };
-        for hash in hashes {
-            let first = || (Vec::new(), reading.clone());
-            let (places, best) = by_hash.entry(hash).or_insert_with(first);
-            places.extend_from_slice(&version.places);
-            // The same bytes may also lie under the name of another format.
-            if reading.is_read && (!best.is_read || best.matches.len() < reading.matches.len()) {
-                *best = reading.clone();
+        let found = contents::map(versions, is_wanted, |i, bytes| {
+            tick();
+            let path = versions[i].places.first()?.path.as_str();
+            let mut own = match bytes {
+                Some(bytes) if !hashes.is_empty() => checkout_hashes(bytes),
+                _ => vec![LockfileHash::of(bytes.unwrap_or_default())],
+            };
+            let hash = own[0];
+            own.retain(|hash| bytes.is_some() && hashes.contains(hash));
+            if own.is_empty() && !committed.contains(&i) {
+                return None;
             }
+            let mut readings = readings.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = (bytes.map(|_| hash), Format::of(Path::new(path)));
+            let cell = readings.entry(key).or_default().clone();
+            drop(readings);
+            let read = || watchlist.map(|list| Reading::of_file(path, bytes, list));
+            let reading = cell.get_or_init(|| read().unwrap_or_default().into());
+            Some((hash, reading.clone(), own))
+        })?;
+
+        let mut lockfiles = Self::default();
+        for (i, (hash, reading, own)) in found.into_iter().filter_map(|(i, it)| Some((i, it?))) {
+            for &hash in &own {
+                lockfiles.add_places(hash, &versions[i].places, &reading);
+            }
+            let has_wanted_hash = !own.is_empty();
+            let read = Read {
+                hash,
+                reading,
+                has_wanted_hash,
+            };
+            lockfiles.by_version.insert(i, read);
+        }
+        Ok(lockfiles)
+    }
+
+    fn add_places(&mut self, hash: LockfileHash, places: &[Place], reading: &Arc<Reading>) {
+        let resolved = self.by_hash.entry(hash).or_insert_with(|| Resolved {
+            places: Vec::new(),
+            reading: reading.clone(),
+        });
+        let room = MAX_PLACES - resolved.places.len();
+        resolved.places.extend(places.iter().take(room).cloned());
+        // The same bytes may also lie under the name of another format.
+        let best = &resolved.reading;
+        if reading.is_read && (!best.is_read || best.matches.len() < reading.matches.len()) {
+            resolved.reading = reading.clone();
         }
     }
-    let resolved = by_hash.into_iter().map(|(hash, (places, reading))| {
-        let places = places.into();
-        (hash, Resolved { places, reading })
-    });
-    Ok(resolved.collect())
 }
 
 /// The hashes of a file with LF line endings, with CRLF, and as it is if it mixes them.
@@ -86,12 +123,4 @@ fn checkout_hashes(bytes: &[u8]) -> Vec<LockfileHash> {
     }
     hashes.dedup();
     hashes
-}
-
-fn parse(format: Option<Format>, bytes: &[u8]) -> Result<Lockfile, lockfile::Error> {
-    let text = contents::decode(bytes).ok_or(lockfile::Error::NotText)?;
-    match format {
-        Some(format) => format.parse(&text),
-        None => Lockfile::parse_any(&text),
-    }
 }

@@ -1,35 +1,52 @@
-//! Counting checkpoints by substrate and conversation.
+//! Counting calls by what they ran on and by conversation.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
-use conduct_ledger::Ledger;
-use conduct_record_model::Digest;
-use conduct_substrate::Fingerprint;
+use conduct_ledger::Inventory;
 
-use crate::published::{Lineage, Published};
-use crate::report::Moment;
-use crate::{Audit, Error};
+use crate::error::Error;
+use crate::export::Exports;
+use crate::published::Lineage;
+use crate::recorded::Recorded;
+use crate::report::{Moment, Row};
+use crate::selection::Selection;
+use crate::stack::Stack;
 
-/// The checkpoints of the ledger and the exports.
-#[derive(Default)]
-pub(crate) struct Tally {
+/// Which calls to count, and how.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub(crate) selection: &'a Selection,
+    /// Without a watchlist, the selection is the question rather than a filter.
+    pub(crate) is_filter: bool,
+    pub(crate) keeps_rows: bool,
+}
+
+/// The calls of the ledger and the exports.
+pub(crate) struct Tally<'a> {
+    scope: Scope<'a>,
     pub(crate) substrates: Vec<Substrate>,
     pub(crate) conversations: Vec<Counted>,
+    /// Their `substrate` is a position in [`Tally::substrates`].
     pub(crate) rows: Vec<Row>,
-    pub(crate) selected: u64,
     pub(crate) not_selected: u64,
-    /// The substrate and conversation that the ledger gives a checkpoint that is also exported.
+    positions: HashMap<Stack, usize>,
+    /// The substrate and conversation that the ledger gives a call that is also exported.
     in_both: HashMap<String, (usize, usize)>,
 }
 
 pub(crate) struct Substrate {
-    pub(crate) fingerprint: Fingerprint,
+    pub(crate) stack: Stack,
     is_selected: bool,
-    pub(crate) first_seen: Moment,
-    pub(crate) last_seen: Moment,
-    /// Selected checkpoints, by position in [`Tally::conversations`].
-    pub(crate) checkpoints: BTreeMap<usize, u64>,
+    /// Selected calls, by position in [`Tally::conversations`].
+    pub(crate) parts: BTreeMap<usize, Part>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub(crate) calls: u64,
+    pub(crate) first: Moment,
+    pub(crate) last: Moment,
 }
 
 /// A conversation, and how much of it is here.
@@ -37,93 +54,122 @@ pub(crate) struct Substrate {
 pub(crate) struct Counted {
     pub(crate) lineage_key: Option<String>,
     pub(crate) session_id: Option<String>,
-    pub(crate) in_ledger: bool,
-    pub(crate) head: Option<Digest>,
+    /// If the ledger has it.
+    pub(crate) recorded: Option<Recorded>,
     pub(crate) published: Lineage,
     /// Selected or not.
     pub(crate) checkpoints: u64,
+    has_selected: bool,
+    /// Of its calls in Unix microseconds, sorted, if it has observations to hold them against.
+    pub(crate) times: Vec<i64>,
 }
 
 impl Counted {
-    fn cross_off(&mut self, id: &impl Display) {
+    pub(crate) fn is_here(&self) -> bool {
+        self.recorded.is_some() || self.checkpoints > 0
+    }
+
+    /// How many calls its bundles have that are not here.
+    pub(crate) fn missing(&self) -> u64 {
+        let uncounted = self.published.checkpoints.saturating_sub(self.checkpoints);
+        uncounted.max(self.published.unseen.len() as u64)
+    }
+
+    /// Whether the report can have anything to say of it.
+    pub(crate) fn matters(&self) -> bool {
+        self.has_selected || self.missing() > 0
+    }
+
+    fn cross_off(&mut self, id: &impl Display, microseconds: i64) {
         self.checkpoints += 1;
         if !self.published.unseen.is_empty() {
             self.published.unseen.remove(&id.to_string());
         }
+        if (self.recorded.as_ref()).is_some_and(|it| !it.observations.is_empty()) {
+            self.times.push(microseconds);
+        }
     }
 }
 
-/// One selected checkpoint.
-#[derive(Debug)]
-pub(crate) struct Row {
-    pub(crate) id: Box<str>,
-    pub(crate) time: Moment,
-    pub(crate) substrate: usize,
-    pub(crate) conversation: usize,
-}
-
-impl Tally {
-    /// Counts everything, and crosses off each checkpoint that `published` cites.
+impl<'a> Tally<'a> {
+    /// Counts everything, and crosses off each call that `published` cites. `recorded` has the
+    /// conversations of the `inventory`.
     pub(crate) fn new(
-        audit: &Audit,
-        ledger: Option<&Ledger>,
-        published: &mut Published,
+        scope: Scope<'a>,
+        inventory: Option<&Inventory>,
+        recorded: Vec<Recorded>,
+        exports: &Exports,
+        mut published: BTreeMap<String, Lineage>,
     ) -> Result<Self, Error> {
-        let mut tally = Self::default();
-        if let Some(ledger) = ledger {
-            tally.add_ledger(audit, ledger, published)?;
+        let here = recorded.into_iter().map(|recorded| Counted {
+            lineage_key: Some(recorded.key.clone()),
+            published: (recorded.other_keys.iter().chain([&recorded.key]))
+                .filter_map(|key| published.remove(key))
+                .reduce(Lineage::join)
+                .unwrap_or_default(),
+            recorded: Some(recorded),
+            ..Counted::default()
+        });
+        let mut conversations: Vec<_> = here.collect();
+        conversations.extend(published.into_iter().map(|(key, published)| Counted {
+            lineage_key: Some(key),
+            published,
+            ..Counted::default()
+        }));
+        let mut tally = Self {
+            scope,
+            substrates: Vec::new(),
+            conversations,
+            rows: Vec::new(),
+            not_selected: 0,
+            positions: HashMap::new(),
+            in_both: HashMap::new(),
+        };
+        if let Some(inventory) = inventory {
+            tally.add_ledger(inventory, exports)?;
         }
-        let elsewhere = std::mem::take(&mut published.lineages).into_iter();
-        tally
-            .conversations
-            .extend(elsewhere.map(|(key, published)| Counted {
-                lineage_key: Some(key),
-                published,
-                ..Counted::default()
-            }));
-        tally.add_exports(audit);
+        tally.add_exports(exports);
+        for conversation in &mut tally.conversations {
+            conversation.times.sort_unstable();
+        }
         Ok(tally)
     }
 
-    fn add_ledger(
-        &mut self,
-        audit: &Audit,
-        ledger: &Ledger,
-        published: &mut Published,
-    ) -> Result<(), Error> {
-        let inventory = ledger.inventory()?;
-        for fingerprint in &inventory.substrates {
-            self.add_substrate(audit, fingerprint);
-        }
-        self.conversations.extend(inventory.lineages.iter().map(
-            |conduct_ledger::InventoryLineage { key, head, .. }| Counted {
-                lineage_key: Some(key.to_string()),
-                in_ledger: true,
-                head: *head,
-                published: published.lineages.remove(key.as_str()).unwrap_or_default(),
-                ..Counted::default()
-            },
-        ));
-        let exported = &audit.exports.checkpoints;
+    fn add_ledger(&mut self, inventory: &Inventory, exports: &Exports) -> Result<(), Error> {
+        let stack = |i: usize| {
+            Stack::new(
+                inventory.substrates[i].clone(),
+                inventory.served_by[i].clone(),
+            )
+        };
+        let mut plain = vec![None; inventory.substrates.len()];
+        let exported = &exports.checkpoints;
         inventory.scan(|entry| {
-            let (substrate, conversation) = (entry.substrate, entry.lineage);
+            let substrate = if entry.also.is_empty() {
+                *plain[entry.substrate].get_or_insert_with(|| self.position(stack(entry.substrate)))
+            } else {
+                let mut stack = stack(entry.substrate);
+                for &other in entry.also {
+                    stack.add_report(&inventory.substrates[other]);
+                }
+                self.position(stack)
+            };
             if !exported.is_empty()
                 && let id = entry.id.to_string()
                 && exported.contains_key(&id)
             {
-                self.in_both.insert(id, (substrate, conversation));
+                self.in_both.insert(id, (substrate, entry.lineage));
             }
-            self.conversations[conversation].cross_off(&entry.id);
-            let time = Moment(entry.at.as_millisecond());
-            self.count(audit, &entry.id, time, substrate, conversation);
+            self.conversations[entry.lineage].cross_off(&entry.id, entry.at.as_microsecond());
+            self.count(&entry.id, entry.at.into(), substrate, entry.lineage);
         })?;
         Ok(())
     }
 
-    /// An exported checkpoint belongs to the conversation whose record cites it. One that the
-    /// ledger holds counts again only if they disagree, since either may be right.
-    fn add_exports(&mut self, audit: &Audit) {
-        let exported = &audit.exports.checkpoints;
+    /// An exported call belongs to the conversation whose record cites it. One that the ledger
+    /// holds counts again only if they disagree, since either may be right.
+    fn add_exports(&mut self, exports: &Exports) {
+        let exported = &exports.checkpoints;
         if exported.is_empty() {
             return;
         }
@@ -132,66 +178,56 @@ impl Tally {
             let ids = conversation.published.unseen.iter();
             cited.extend(ids.filter_map(|id| Some((exported.get_key_value(id)?.0, position))));
         }
-        let fingerprints = self.substrates.iter().map(|s| s.fingerprint.clone());
-        let mut substrates: HashMap<_, _> = fingerprints.zip(0..).collect();
         let mut sessions = HashMap::new();
-        for (id, checkpoint) in exported {
-            let substrate = *substrates
-                .entry(checkpoint.fingerprint.clone())
-                .or_insert_with(|| self.add_substrate(audit, &checkpoint.fingerprint));
+        for (id, call) in exported {
+            let substrate = self.position(Stack::new(call.fingerprint.clone(), None));
             if let Some(&(recorded, conversation)) = self.in_both.get(id) {
-                if recorded != substrate {
-                    self.count(audit, id, checkpoint.time, substrate, conversation);
+                if self.substrates[recorded].stack.fingerprint != call.fingerprint {
+                    self.count(id, call.time, substrate, conversation);
                 }
                 continue;
             }
             let conversation = cited.get(id).copied().unwrap_or_else(|| {
-                *sessions.entry(&checkpoint.session_id).or_insert_with(|| {
+                *sessions.entry(&call.session_id).or_insert_with(|| {
                     self.conversations.push(Counted {
-                        session_id: checkpoint.session_id.clone(),
+                        session_id: call.session_id.clone(),
                         ..Counted::default()
                     });
                     self.conversations.len() - 1
                 })
             });
-            self.conversations[conversation].cross_off(id);
-            self.count(audit, id, checkpoint.time, substrate, conversation);
+            self.conversations[conversation].cross_off(id, call.time.0.saturating_mul(1000));
+            self.count(id, call.time, substrate, conversation);
         }
     }
 
-    fn add_substrate(&mut self, audit: &Audit, fingerprint: &Fingerprint) -> usize {
-        // Without a watchlist, the selection is the question rather than a filter. A filter keeps
-        // what it cannot rule out.
-        let is_selected =
-            audit.watchlist.is_none() || audit.selection.test(fingerprint) != Ok(false);
-        self.substrates.push(Substrate {
-            fingerprint: fingerprint.clone(),
-            is_selected,
-            first_seen: Moment(i64::MAX),
-            last_seen: Moment(i64::MIN),
-            checkpoints: BTreeMap::new(),
-        });
-        self.substrates.len() - 1
+    fn position(&mut self, stack: Stack) -> usize {
+        *self.positions.entry(stack).or_insert_with_key(|stack| {
+            self.substrates.push(Substrate {
+                stack: stack.clone(),
+                // A filter keeps what it cannot rule out.
+                is_selected: !self.scope.is_filter || self.scope.selection.test(stack) != Ok(false),
+                parts: BTreeMap::new(),
+            });
+            self.substrates.len() - 1
+        })
     }
 
-    fn count(
-        &mut self,
-        audit: &Audit,
-        id: &impl Display,
-        time: Moment,
-        substrate: usize,
-        conversation: usize,
-    ) {
+    fn count(&mut self, id: &impl Display, time: Moment, substrate: usize, conversation: usize) {
         let seen = &mut self.substrates[substrate];
-        if !seen.is_selected || !audit.selection.covers(time) {
+        if !seen.is_selected || !self.scope.selection.covers(time) {
             self.not_selected += 1;
             return;
         }
-        self.selected += 1;
-        seen.first_seen = seen.first_seen.min(time);
-        seen.last_seen = seen.last_seen.max(time);
-        *seen.checkpoints.entry(conversation).or_default() += 1;
-        if audit.keep_checkpoints {
+        self.conversations[conversation].has_selected = true;
+        let part = seen.parts.entry(conversation).or_insert(Part {
+            calls: 0,
+            first: time,
+            last: time,
+        });
+        part.calls += 1;
+        (part.first, part.last) = (part.first.min(time), part.last.max(time));
+        if self.scope.keeps_rows {
             self.rows.push(Row {
                 id: id.to_string().into(),
                 time,

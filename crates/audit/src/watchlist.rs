@@ -4,16 +4,25 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
+use conduct_events::checkout::Ecosystem;
 use serde::Serialize;
 
-use crate::advisory::{Advisory, Releases};
-use crate::{Ecosystem, PackageQuery};
+use crate::advisory::{Advisory, Affected};
+use crate::query::PackageQuery;
+use crate::registry::Registry;
+use crate::releases::Releases;
+
+/// What OSV calls every package of an ecosystem.
+const EVERY_PACKAGE: &str = "*";
 
 /// Packages and advisories, indexed by package name.
 #[derive(Debug, Default)]
 pub struct Watchlist {
     rules: [HashMap<String, Vec<Rule>>; Ecosystem::ALL.len()],
+    for_every_package: [Vec<Rule>; Ecosystem::ALL.len()],
     ecosystems: BTreeSet<Ecosystem>,
+    /// The packages that were asked about by name.
+    named: BTreeSet<(Ecosystem, String)>,
 }
 
 #[derive(Debug)]
@@ -24,7 +33,7 @@ struct Rule {
 }
 
 /// A package that is on the watchlist, or may be.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Hit {
     /// Its registry.
     pub ecosystem: Ecosystem,
@@ -62,11 +71,18 @@ impl Watchlist {
             releases: query.version.map(Releases::only),
         };
         self.add(query.ecosystem, &query.name, rule);
+        let name = query.ecosystem.normalize(&query.name).into_owned();
+        self.named.insert((query.ecosystem, name));
     }
 
     /// Adds what an advisory names. A withdrawn one asks about its ecosystems and matches nothing.
     pub fn add_advisory(&mut self, advisory: Advisory) {
-        for (ecosystem, name, releases) in advisory.packages {
+        for Affected {
+            ecosystem,
+            name,
+            releases,
+        } in advisory.packages
+        {
             if advisory.withdrawn {
                 self.ecosystems.insert(ecosystem);
                 continue;
@@ -81,14 +97,36 @@ impl Watchlist {
 
     fn add(&mut self, ecosystem: Ecosystem, name: &str, rule: Rule) {
         self.ecosystems.insert(ecosystem);
+        if name == EVERY_PACKAGE {
+            return self.for_every_package[ecosystem as usize].push(rule);
+        }
         let name = ecosystem.normalize(name).into_owned();
         let rules = self.rules[ecosystem as usize].entry(name).or_default();
         rules.push(rule);
     }
 
-    /// Whether any package or advisory is of this ecosystem.
-    pub(crate) fn asks_about(&self, ecosystem: Ecosystem) -> bool {
-        self.ecosystems.contains(&ecosystem)
+    /// Those that any package or advisory is of.
+    pub(crate) fn ecosystems(&self) -> &BTreeSet<Ecosystem> {
+        &self.ecosystems
+    }
+
+    /// The packages that were asked about by name, as their registry spells them.
+    pub(crate) fn named(&self) -> &BTreeSet<(Ecosystem, String)> {
+        &self.named
+    }
+
+    /// How many entries a package of this name is compared with.
+    pub(crate) fn rule_count(&self, ecosystem: Ecosystem, name: &str) -> usize {
+        self.rules_for(ecosystem, name)
+            .map(<[Rule]>::len)
+            .iter()
+            .sum()
+    }
+
+    fn rules_for(&self, ecosystem: Ecosystem, name: &str) -> [&[Rule]; 2] {
+        let by_name = self.rules[ecosystem as usize].get(&*ecosystem.normalize(name));
+        let for_every_package = &self.for_every_package[ecosystem as usize];
+        [by_name.map_or(&[], Vec::as_slice), for_every_package]
     }
 
     /// Every entry that this package matches or may match. None means that it matches nothing.
@@ -98,11 +136,12 @@ impl Watchlist {
         name: &str,
         version: Option<&str>,
     ) -> Vec<(Certainty, Hit)> {
-        let Some(rules) = self.rules[ecosystem as usize].get(&*ecosystem.normalize(name)) else {
+        let rules = self.rules_for(ecosystem, name);
+        if rules.iter().all(|rules| rules.is_empty()) {
             return Vec::new();
-        };
+        }
         let parsed = version.and_then(|text| ecosystem.version(text));
-        let hits = rules.iter().filter_map(|rule| {
+        let hits = rules.into_iter().flatten().filter_map(|rule| {
             let certainty = match (&rule.releases, version) {
                 (None, _) => Certainty::Match,
                 (Some(releases), Some(text)) if releases.contains(text, parsed.as_ref()) => {

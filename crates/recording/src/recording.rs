@@ -6,7 +6,7 @@ use std::fmt;
 use conduct_agent_log::{Totals, Work};
 use conduct_events::{Conversation, Event, EventKind};
 use conduct_git::Repository;
-use conduct_ledger::Ledger;
+use conduct_ledger::{Ledger, Wanted};
 use conduct_record_model::{Digest, Id};
 use conduct_substrate::LockfileHash;
 use jiff::Timestamp;
@@ -265,11 +265,14 @@ impl Recording<'_> {
     fn mark(&self, lineage: &Id, ledger: &mut Ledger) -> Result<u64, Error> {
         let mut marked = 0;
         for claim in &self.lockfiles {
-            let (hash, since) = match claim {
-                LockfileClaim::File(file) => (file.hash, Some(file.changed)),
-                LockfileClaim::Hash(hash) => (*hash, None),
+            let (hash, during) = match claim {
+                LockfileClaim::File(file) => {
+                    let found = ledger.evidence(Wanted::Of(std::slice::from_ref(lineage)))?;
+                    let observations: Vec<_> = found.into_iter().map(|it| it.evidence).collect();
+                    (file.hash, file.held_for(&observations))
+                }
+                LockfileClaim::Hash(hash) => (*hash, vec![Timestamp::MIN..=Timestamp::MAX]),
             };
-            let during = [since.unwrap_or(Timestamp::MIN)..=Timestamp::MAX];
             marked += ledger.mark_lockfile(lineage, hash, &during)? as u64;
         }
         Ok(marked)

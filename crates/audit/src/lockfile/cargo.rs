@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Error, Lockfile, Origin, from_toml, require_version};
+use super::packages::{Error, Lockfile, Origin, require_version};
+use super::syntax::from_toml;
 
 #[derive(Deserialize)]
 struct Document {

@@ -1,8 +1,9 @@
 //! What npm, pnpm, Yarn and Bun share: aliases, protocols and tarball URLs.
 
-use super::{Lockfile, Origin};
-use crate::Ecosystem;
-use crate::ecosystem::split_name;
+use conduct_events::checkout::Ecosystem;
+
+use super::packages::{Lockfile, Origin};
+use crate::registry::{Registry, split_name};
 
 /// Adds an entry. `source` is a URL or a protocol reference; some formats put it in `version`.
 pub(super) fn add(lockfile: &mut Lockfile, name: &str, version: Option<&str>, source: &str) {

@@ -1,13 +1,15 @@
 //! `pnpm-lock.yaml`.
 
-use super::{Error, Lockfile, Origin, javascript, require_version, yaml};
-use crate::ecosystem::split_name;
+use super::packages::{Error, Lockfile, Origin, require_version};
+use super::{javascript, yaml};
+use crate::registry::split_name;
 
-/// The key is `/name@version(peers)` in version 6 and `name@version` in version 9. An entry that
-/// is not from the registry has members that overrule it.
+/// The key is `/name/version_peers` in version 5, `/name@version(peers)` in version 6 and
+/// `name@version` in version 9. An entry that is not from the registry has members that overrule it.
 #[derive(Default)]
 struct Entry {
     key: String,
+    line: usize,
     name: Option<String>,
     version: Option<String>,
     source: Option<String>,
@@ -27,6 +29,7 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
             (["snapshots"], ..) => has_snapshots = true,
             (["packages", key], None, _) => entries.push(Entry {
                 key: (*key).to_owned(),
+                line,
                 ..Entry::default()
             }),
             (["packages", _, member @ ..], Some(value), Some(entry)) => match (member, value) {
@@ -40,25 +43,56 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
                 (["bundledDependencies"], name) => lockfile.add(name, None, Origin::Release),
                 _ => {}
             },
-            ([.., "version"], Some(version), _) => {
+            (
+                [.., "version"]
+                | [
+                    ..,
+                    "dependencies" | "devDependencies" | "optionalDependencies",
+                    _,
+                ],
+                Some(version),
+                _,
+            ) => {
                 has_dependencies |= !version.starts_with("link:");
             }
             _ => {}
         }
     })?;
     let major = majors.last().ok_or(Error::Malformed)?;
-    require_version(majors.iter().all(|major| major == "6" || major == "9"))?;
+    require_version(
+        majors
+            .iter()
+            .all(|major| matches!(major.as_str(), "5" | "6" | "9")),
+    )?;
     // The first half of a YAML file is YAML too.
     if has_dependencies && (entries.is_empty() || (major == "9" && !has_snapshots)) {
         return Err(Error::Malformed);
     }
     for entry in &entries {
         let key = entry.key.trim_start_matches('/');
-        let (name, version) = split_name(key.split_once('(').map_or(key, |(key, _peers)| key));
+        let (name, version) = if major != "5" {
+            split_name(key.split_once('(').map_or(key, |(key, _peers)| key))
+        } else if let Some(release) = split_version_5(&entry.key) {
+            release
+        } else {
+            if entry.name.is_none() {
+                lockfile.opaque_line.get_or_insert(entry.line);
+                continue;
+            }
+            (key, None)
+        };
         let source = entry.source.as_deref().or(version).unwrap_or_default();
         let version = entry.version.as_deref().or(version);
         let name = entry.name.as_deref().unwrap_or(name);
         javascript::add(lockfile, name, version, source);
     }
     Ok(())
+}
+
+/// The name and version in the key of a package from the registry.
+fn split_version_5(key: &str) -> Option<(&str, Option<&str>)> {
+    let key = key.strip_prefix('/')?;
+    let scopes = usize::from(key.starts_with('@'));
+    let (end, _) = key.match_indices('/').nth(scopes)?;
+    Some((&key[..end], key[end + 1..].split('_').next()))
 }

@@ -1,12 +1,13 @@
 //! `uv.lock`, `poetry.lock`, `pylock.toml` and `Pipfile.lock`.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Error, Lockfile, Origin, from_json, from_toml, require_version, requirements};
+use super::packages::{Error, Lockfile, Origin, require_version};
+use super::requirements;
+use super::syntax::{from_json, from_toml};
+use crate::json::{Members, Text};
 
 const VERSION_CONTROL: [&str; 4] = ["git", "hg", "svn", "bzr"];
 
@@ -112,25 +113,36 @@ pub(super) fn pylock(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
 #[derive(Deserialize)]
 struct PipfileLock {
     #[serde(rename = "_meta")]
-    meta: Value,
-    /// `default`, `develop` and the project's own.
-    #[serde(flatten)]
-    groups: BTreeMap<String, BTreeMap<String, BTreeMap<String, Value>>>,
+    meta: PipfileMeta,
+}
+
+#[derive(Deserialize)]
+struct PipfileMeta {
+    #[serde(rename = "pipfile-spec")]
+    spec: u32,
 }
 
 pub(super) fn pipfile_lock(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
-    let document: PipfileLock = from_json(text)?;
-    require_version(document.meta["pipfile-spec"] == 6)?;
-    for (name, entry) in document.groups.values().flatten() {
-        let member = |name| entry.get(name).and_then(Value::as_str);
+    require_version(from_json::<PipfileLock>(text)?.meta.spec == 6)?;
+    // `default`, `develop` and the project's own.
+    let groups: Members<Members<&RawValue>> = from_json(text)?;
+    let groups = groups.0.into_iter().filter(|(group, _)| group != "_meta");
+    for (name, entry) in groups.flat_map(|(_, group)| group.0) {
+        let entry: Members<&RawValue> = from_json(entry.get()).map_err(|_| Error::Malformed)?;
+        let member = |name| Text::of(entry.0.iter().find(|(it, _)| it == name)?.1).0;
         let file = member("file").filter(|url| !url.starts_with("http"));
         let origin = if VERSION_CONTROL.iter().any(|kind| member(kind).is_some()) {
             Origin::Commit
         } else {
             let path = member("path").or(file);
-            path.map_or(Origin::Release, Origin::of_path)
+            path.as_deref().map_or(Origin::Release, Origin::of_path)
         };
-        lockfile.add(name, member("version").and_then(requirements::pin), origin);
+        let version = member("version");
+        lockfile.add(
+            &name,
+            version.as_deref().and_then(requirements::pin),
+            origin,
+        );
     }
     Ok(())
 }

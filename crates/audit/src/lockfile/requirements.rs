@@ -1,9 +1,11 @@
 //! pip's requirements files.
 
-use pep440_rs::VersionSpecifiers;
+use conduct_events::checkout::Ecosystem;
 
-use super::{Error, Lockfile, Origin};
-use crate::Ecosystem;
+use super::packages::{Error, Include, Lockfile, Origin, require_at_most};
+use crate::registry::Registry;
+
+const MAX_ENTRIES: usize = 300_000;
 
 /// pip splits lines as Python does.
 const LINE_BREAKS: [char; 9] = [
@@ -31,19 +33,33 @@ const SETTINGS: [&str; 15] = [
 
 pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
     let mut lines = (1..).zip(text.split(LINE_BREAKS));
-    let mut folder = None;
+    let (mut folder, mut unreadable) = (None, None);
     while let Some((number, first)) = lines.next() {
         let mut line = without_comment(first).to_owned();
         while line.ends_with('\\') {
             line.pop();
             line.extend(lines.next().map(|(_, next)| without_comment(next)));
         }
-        match entry(line.trim()).ok_or(Error::Line(number))? {
+        let entries = lockfile.packages.len() + lockfile.includes.len();
+        require_at_most(MAX_ENTRIES, "entries", entries)?;
+        let Some(entry) = entry(line.trim()) else {
+            unreadable.get_or_insert(number);
+            continue;
+        };
+        match entry {
+            Entry::Include(path) => lockfile.includes.push(Include {
+                line: number,
+                path: path.to_owned(),
+            }),
             Entry::Nothing => {}
             Entry::Package(name, version) => lockfile.add(name, version, Origin::Release),
             Entry::Opaque => drop(lockfile.opaque_line.get_or_insert(number)),
             Entry::Folder => folder = folder.or(Some(number)),
         }
+    }
+    match unreadable {
+        Some(number) if lockfile.packages.is_empty() => return Err(Error::Line(number)),
+        _ => lockfile.opaque_line = lockfile.opaque_line.into_iter().chain(unreadable).min(),
     }
     // A compiled file lists a folder's dependencies beside it. Here they are somewhere else.
     if lockfile.packages.iter().all(|p| p.version.is_none()) {
@@ -65,6 +81,7 @@ pub(super) fn pin(specifiers: &str) -> Option<&str> {
 enum Entry<'a> {
     Nothing,
     Package(&'a str, Option<&'a str>),
+    Include(&'a str),
     /// One of the project's own.
     Folder,
     /// It installs something without saying what.
@@ -83,6 +100,14 @@ fn entry(line: &str) -> Option<Entry<'_>> {
     let line = editable.map_or(line, |target| target.trim_start_matches([' ', '\t', '=']));
     if line.is_empty() {
         return Some(Entry::Nothing);
+    }
+    let included = line
+        .strip_prefix("--requirement")
+        .or(line.strip_prefix("-r"));
+    if let Some(path) = included.map(|path| path.trim_start_matches([' ', '\t', '=']))
+        && !path.contains(|c: char| c.is_whitespace() || matches!(c, '$' | ':'))
+    {
+        return Some(Entry::Include(path));
     }
     if line.starts_with('-') {
         let mut options = line.split_whitespace().filter(|word| word.starts_with('-'));
@@ -119,7 +144,14 @@ fn entry(line: &str) -> Option<Entry<'_>> {
     if specifiers.contains("${") {
         return Some(Entry::Package(name, None));
     }
-    let is_valid = specifiers.contains("===") || specifiers.parse::<VersionSpecifiers>().is_ok();
+    // A version that breaks PEP 440 still tells which package the line is about.
+    let is_specifier = |text: &str| {
+        let version = text
+            .trim()
+            .trim_start_matches(['=', '<', '>', '!', '~', '^']);
+        version.len() < text.trim().len() && !version.trim().contains([' ', '\t', '='])
+    };
+    let is_valid = specifiers.is_empty() || specifiers.split(',').all(is_specifier);
     is_valid.then(|| Entry::Package(name, pin(specifiers)))
 }
 

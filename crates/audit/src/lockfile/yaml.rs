@@ -4,10 +4,13 @@ use std::borrow::Cow;
 
 use saphyr_parser::{Event, Parser};
 
-use super::Error;
+use super::packages::{Error, require_at_most};
 
 /// Lockfiles keep nothing that we need below this.
 const PATH_LEN: usize = 5;
+const MAX_DEPTH: usize = 64;
+/// The parser may hold a whole `[…]` or `{…}` at once. A real lockfile has three for each package.
+const MAX_INLINE_ITEMS: usize = 500_000;
 
 /// Calls `visit` with the path of each key, and again with each scalar under it. The last
 /// argument is the line.
@@ -18,6 +21,8 @@ pub(super) fn walk(
     text: &str,
     mut visit: impl FnMut(&[&str], Option<&str>, usize),
 ) -> Result<(), Error> {
+    let inline_items = text.bytes().filter(|byte| b"[{,".contains(byte)).count();
+    require_at_most(MAX_INLINE_ITEMS, "inline items", inline_items)?;
     let mut keys: Vec<Cow<str>> = Vec::new();
     let mut open = Vec::new();
     let mut visit = |keys: &[Cow<str>], value: Option<&str>, line| {
@@ -28,6 +33,7 @@ pub(super) fn walk(
     };
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| Error::Line(error.marker().line()))?;
+        require_at_most(MAX_DEPTH, "levels", open.len())?;
         match (event, open.last_mut()) {
             (Event::Scalar(key, ..), Some(state @ Expect::Key)) => {
                 *state = Expect::Value;

@@ -1,7 +1,13 @@
 //! `yarn.lock`: Yarn 1's own syntax, and YAML since Yarn 2.
 
-use super::{Error, Lockfile, javascript, yaml};
-use crate::ecosystem::split_name;
+use super::packages::{Error, Lockfile, require_at_most};
+use super::{javascript, yaml};
+use crate::registry::split_name;
+
+/// A very large monorepo has some 30,000.
+const MAX_RANGES: usize = 300_000;
+/// Each range of an entry repeats the name in its URL.
+const LONGEST_URL: usize = 2048;
 
 pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
     if text.lines().any(|line| line.starts_with("__metadata:")) {
@@ -28,11 +34,14 @@ fn classic(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
         }
         laid_out.extend([line, "\n"]);
     }
+    require_at_most(MAX_RANGES, "ranges", entries + text.matches(',').count())?;
     let parsed = yarn_lock_parser::parse_str(&laid_out).map_err(|_| Error::Malformed)?;
     if parsed.entries.len() != entries {
         return Err(Error::Malformed);
     }
     for entry in &parsed.entries {
+        let longest = entry.resolved.len().max(entry.version.len());
+        require_at_most(LONGEST_URL, "bytes in a URL or version", longest)?;
         for &(name, range) in &entry.descriptors {
             let name = javascript::alias(range).map_or(name, |(real, _)| real);
             let source = if entry.resolved.is_empty() {

@@ -151,7 +151,6 @@ fn other_json_is_no_advisory() {
     let summary = r#"{"vulns": [{"id": "X-1", "modified": "2025-01-01T00:00:00Z"}]}"#;
     for text in [
         "",
-        "{}",
         "[1]",
         "id: X-1",
         r#"{"name": "a"}"#,

@@ -14,10 +14,11 @@ const JAVASCRIPT: &str = "@types/ms@0.7.34 debug@2.6.9 is-number@7.0.0 js-tokens
 const GIT: &str = "git-dep git-dep@1.4.0";
 
 /// Each sample, and what it names. Yarn also knows a tarball by the name that the project gave it.
-const SAMPLES: [(&str, &[&str]); 14] = [
+const SAMPLES: [(&str, &[&str]); 15] = [
     ("npm-v1/package-lock.json", &[JAVASCRIPT, "git-dep"]),
     ("npm-v2/package-lock.json", &[JAVASCRIPT, GIT]),
     ("npm-v3/package-lock.json", &[JAVASCRIPT, GIT]),
+    ("pnpm-v5/pnpm-lock.yaml", &[JAVASCRIPT]),
     ("pnpm-v6/pnpm-lock.yaml", &[JAVASCRIPT, GIT]),
     ("pnpm-v9/pnpm-lock.yaml", &[JAVASCRIPT, GIT]),
     ("yarn-classic/yarn.lock", &[JAVASCRIPT, GIT, "by-url@7.0.0"]),
@@ -55,7 +56,7 @@ fn each_sample_gives_its_packages_however_it_is_saved_or_named() {
             text,
         ];
         for text in variants {
-            let (named, unnamed) = (format.parse(&text), Lockfile::parse_any(&text));
+            let (named, unnamed) = (Lockfile::parse(format, &text), Lockfile::parse_any(&text));
             let (named, unnamed) = (named.expect(name), unnamed.expect(name));
             assert_eq!(listing(&named), expected, "{name}");
             assert_eq!(listing(&unnamed), expected, "{name}");
@@ -77,7 +78,7 @@ fn real_lockfiles_give_what_their_own_tools_list() {
     for ((name, ecosystem), mut packages) in expected {
         let path = test_data(&format!("lockfiles/{name}"));
         let text = fs::read_to_string(&path).unwrap();
-        let lockfile = Format::of(&path).unwrap().parse(&text).unwrap();
+        let lockfile = Lockfile::parse(Format::of(&path).unwrap(), &text).unwrap();
         packages.sort();
         assert_eq!(listing(&lockfile), packages, "{name}");
         assert_eq!(lockfile.ecosystem, ecosystem);
@@ -92,7 +93,8 @@ fn a_file_that_is_empty_conflicted_or_something_else_is_refused() {
         let conflicted = format!("{head}<<<<<<< HEAD\n=======\n>>>>>>> main\n{tail}");
         let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
         for bad in ["", " \n", "{}", "not a lockfile\n", pointer, &conflicted] {
-            assert!(format.parse(bad).is_err(), "{name} read {bad}");
+            let is_whole = Lockfile::parse(format, bad).is_ok_and(|it| it.opaque_line.is_none());
+            assert!(!is_whole, "{name} read {bad}");
         }
     }
     assert_eq!(
@@ -105,8 +107,8 @@ fn a_file_that_is_empty_conflicted_or_something_else_is_refused() {
 fn an_indented_file_is_read_whole_or_refused() {
     for (name, _) in SAMPLES {
         let (format, text) = sample(name);
-        if let Ok(indented) = format.parse(&format!("\n{text}").replace('\n', "\n  ")) {
-            let plain = format.parse(&text).unwrap();
+        if let Ok(indented) = Lockfile::parse(format, &format!("\n{text}").replace('\n', "\n  ")) {
+            let plain = Lockfile::parse(format, &text).unwrap();
             assert_eq!(listing(&indented), listing(&plain), "{name}");
         }
     }
@@ -114,10 +116,8 @@ fn an_indented_file_is_read_whole_or_refused() {
 
 #[test]
 fn other_versions_of_a_format_are_refused() {
-    let (format, text) = sample("pnpm-v5/pnpm-lock.yaml");
-    assert_eq!(format.parse(&text).unwrap_err(), Error::UnsupportedVersion);
     for (name, old, new) in [
-        ("npm-v3/package-lock.json", "Version\": 3", "Version\": 4"),
+        ("npm-v3/package-lock.json", "Version\": 3", "Version\": 5"),
         ("bun/bun.lock", "Version\": 2", "Version\": 4"),
         ("pnpm-v9/pnpm-lock.yaml", "'9.0'", "'10.0'"),
         ("uv/uv.lock", "version = 1\n", "version = 2\n"),
@@ -126,17 +126,90 @@ fn other_versions_of_a_format_are_refused() {
         ("cargo/Cargo.lock", "version = 4\n", "version = 5\n"),
     ] {
         let (format, text) = sample(name);
-        let error = format.parse(&text.replace(old, new)).unwrap_err();
+        let error = Lockfile::parse(format, &text.replace(old, new)).unwrap_err();
         assert_eq!(error, Error::UnsupportedVersion, "{name}");
     }
 }
 
 #[test]
 fn a_pnpm_file_that_is_cut_short_is_refused() {
-    for (name, cut_at) in [("pnpm-v9", "  ms@2.1.3:"), ("pnpm-v6", "packages:")] {
+    for (name, cut_at) in [
+        ("pnpm-v9", "  ms@2.1.3:"),
+        ("pnpm-v6", "packages:"),
+        ("pnpm-v5", "packages:"),
+    ] {
         let (format, text) = sample(&format!("{name}/pnpm-lock.yaml"));
         let (head, _) = text.split_once(cut_at).unwrap();
-        assert_eq!(format.parse(head).unwrap_err(), Error::Malformed);
+        assert_eq!(Lockfile::parse(format, head).unwrap_err(), Error::Malformed);
+    }
+}
+
+#[test]
+fn an_entry_of_pnpm_5_that_has_no_name_is_reported() {
+    let (format, text) = sample("pnpm-v5/pnpm-lock.yaml");
+    let line = text
+        .lines()
+        .position(|it| it.starts_with("  git.example"))
+        .unwrap()
+        + 1;
+    assert_eq!(
+        Lockfile::parse(format, &text).unwrap().opaque_line,
+        Some(line)
+    );
+    let named = text.replace(
+        "type: git}",
+        "type: git}\n    name: git-dep\n    version: 1.4.0",
+    );
+    let named = Lockfile::parse(format, &named).unwrap();
+    assert_eq!(named.opaque_line, None);
+    assert!(listing(&named).contains(&"git-dep@1.4.0".to_owned()));
+}
+
+#[test]
+#[ignore = "needs the test data"]
+fn version_4_of_npms_lockfile_is_read() {
+    let text = fs::read_to_string(test_data("cases/package-lock.v4.json")).unwrap();
+    let found = listing(&Lockfile::parse(Format::Npm, &text).unwrap());
+    assert!(found.contains(&"chalk@4.1.2".to_owned()), "{found:?}");
+}
+
+#[test]
+fn a_file_that_would_fill_memory_is_refused_at_its_limit() {
+    for (format, text, limit) in [
+        (
+            Format::Uv,
+            format!("a = [{}]", "{},".repeat(100_001)),
+            "100000 tables",
+        ),
+        (
+            Format::Cargo,
+            format!("{}a = 1", "a.".repeat(100_001)),
+            "100000 tables",
+        ),
+        (
+            Format::Pnpm,
+            format!("a: [{}]", "1,".repeat(500_000)),
+            "500000 inline",
+        ),
+        (Format::Pnpm, "- ".repeat(100), "64 levels"),
+        (
+            Format::Requirements,
+            "a\n".repeat(300_002),
+            "300000 entries",
+        ),
+        (
+            Format::Yarn,
+            format!("{}a@1:\n", "a@1, ".repeat(300_000)),
+            "300000 ranges",
+        ),
+        (
+            Format::Bun,
+            format!("[{}]", "0,".repeat(1_000_001)),
+            "1000000 items",
+        ),
+    ] {
+        let error = Lockfile::parse(format, &text).unwrap_err().to_string();
+        assert!(error.contains(limit), "{format:?}: {error}");
     }
 }
 
@@ -145,12 +218,10 @@ fn what_pnpm_bundles_is_named_without_a_version() {
     let text =
         "lockfileVersion: '6.0'\npackages:\n  /a@1.0.0:\n    bundledDependencies:\n    - b\n";
     assert_eq!(
-        listing(&Format::Pnpm.parse(text).unwrap()),
+        listing(&Lockfile::parse(Format::Pnpm, text).unwrap()),
         ["a@1.0.0", "b"]
     );
-    let all = Format::Pnpm
-        .parse(&text.replace("\n    - b", " true"))
-        .unwrap();
+    let all = Lockfile::parse(Format::Pnpm, &text.replace("\n    - b", " true")).unwrap();
     assert_eq!(all.opaque_line, Some(4));
 }
 
@@ -158,7 +229,7 @@ fn what_pnpm_bundles_is_named_without_a_version() {
 fn the_tarball_that_an_entry_downloads_counts_whatever_the_entry_says() {
     let text = r#"{"lockfileVersion": 3, "packages": {"node_modules/a/node_modules/@s/b": {
         "version": "1.0.0", "resolved": "https://registry.example/npm/@s/b/-/@s/b-1.0.1.tgz"}}}"#;
-    let found = listing(&Format::Npm.parse(text).unwrap());
+    let found = listing(&Lockfile::parse(Format::Npm, text).unwrap());
     assert_eq!(found, ["@s/b@1.0.0", "@s/b@1.0.1"]);
 }
 
@@ -184,7 +255,7 @@ proptest! {
         let (format, text) = sample(SAMPLES[index].0);
         let (head, tail) = text.split_at(at.index(text.len()));
         for damaged in [format!("{head}{junk}"), format!("{head}{junk}{tail}")] {
-            if let Err(Error::Line(line)) = format.parse(&damaged) {
+            if let Err(Error::Line(line)) = Lockfile::parse(format, &damaged) {
                 prop_assert!(line <= damaged.lines().count() + 1);
             }
         }

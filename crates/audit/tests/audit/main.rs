@@ -6,6 +6,7 @@ use std::fs;
 use conduct_test_support::test_data;
 
 mod advisories;
+mod archives;
 mod audits;
 mod lockfiles;
 mod queries;

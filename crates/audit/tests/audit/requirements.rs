@@ -1,4 +1,4 @@
-use conduct_audit::lockfile::{Error, Format};
+use conduct_audit::lockfile::{Error, Format, Lockfile};
 
 use crate::listing;
 
@@ -18,6 +18,9 @@ fn only_an_exact_specifier_pins() {
         ("# a comment \\\na==1.0", "a@1.0"),
         ("# a comment\ra==1.0", "a@1.0"),
         ("# a comment\x0ca==1.0", "a@1.0"),
+        ("a==2013b-odd_one", "a@2013b-odd_one"),
+        ("a>=1.0.*", "a"),
+        ("a=1.0", "a"),
         ("a", "a"),
         ("a>=1.0; sys_platform=='linux'", "a"),
         ("a~=1.0", "a"),
@@ -26,7 +29,7 @@ fn only_an_exact_specifier_pins() {
         ("a@https://host.example/a-1.0.zip", "a"),
         ("-e git+https://git.example/a@v1#egg=a&subdirectory=b", "a"),
     ] {
-        let lockfile = Format::Requirements.parse(line).expect(line);
+        let lockfile = Lockfile::parse(Format::Requirements, line).expect(line);
         assert_eq!(listing(&lockfile), [expected], "{line}");
         assert_eq!(lockfile.opaque_line, None, "{line}");
     }
@@ -35,8 +38,9 @@ fn only_an_exact_specifier_pins() {
 #[test]
 fn a_line_that_installs_without_naming_is_reported() {
     for (line, opaque) in [
-        ("-r base.txt", true),
-        ("--requirement=base.txt", true),
+        ("-r https://host.example/base.txt", true),
+        ("b 1.0", true),
+        ("b==1 c==2", true),
         ("--pre -r base.txt", true),
         ("git+https://git.example/b", true),
         ("https://host.example/b-1.0.tar.gz", true),
@@ -51,7 +55,7 @@ fn a_line_that_installs_without_naming_is_reported() {
         ("-c constraints.txt", false),
         ("--index-url https://registry.example/simple", false),
     ] {
-        let lockfile = Format::Requirements.parse(&format!("a==1\n{line}\n"));
+        let lockfile = Lockfile::parse(Format::Requirements, &format!("a==1\n{line}\n"));
         let lockfile = lockfile.expect(line);
         assert_eq!(lockfile.opaque_line, opaque.then_some(2), "{line}");
         assert_eq!(listing(&lockfile), ["a@1"], "{line}");
@@ -60,16 +64,23 @@ fn a_line_that_installs_without_naming_is_reported() {
 
 #[test]
 fn a_folder_in_a_file_that_pins_nothing_installs_without_naming() {
-    let lockfile = Format::Requirements.parse("pytest\n-e .[dev]\n").unwrap();
+    let lockfile = Lockfile::parse(Format::Requirements, "pytest\n-e .[dev]\n").unwrap();
     assert_eq!(lockfile.opaque_line, Some(2));
 }
 
 #[test]
-fn a_line_that_pip_would_refuse_is_an_error() {
-    for line in ["a=1.0", "a 1.0", "a[x==1.0", "==1.0"] {
-        let error = Format::Requirements
-            .parse(&format!("\n{line}"))
-            .unwrap_err();
+fn a_file_of_lines_that_pip_would_refuse_is_an_error() {
+    for line in ["a 1.0", "a[x==1.0", "==1.0"] {
+        let error = Lockfile::parse(Format::Requirements, &format!("\n{line}")).unwrap_err();
         assert_eq!(error, Error::Line(2), "{line}");
+    }
+}
+
+#[test]
+fn an_included_file_is_named() {
+    for line in ["-r base.txt", "-rbase.txt", "--requirement=base.txt"] {
+        let lockfile = Lockfile::parse(Format::Requirements, &format!("a==1\n{line}")).unwrap();
+        let include = &lockfile.includes[0];
+        assert_eq!((include.line, include.path.as_str()), (2, "base.txt"));
     }
 }

@@ -1,10 +1,17 @@
 //! `conduct audit`.
 
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use conduct_audit::report::{self, Moment};
-use conduct_audit::{Advisory, Audit, PackageQuery, Project, Selection, Watchlist};
+use anyhow::{Context, Result, anyhow, ensure};
+use conduct_audit::report::{self, Moment, Note};
+use conduct_audit::{
+    Advisory, Audit, Error, PackageQuery, Project, Selection, Unrecorded, Watchlist,
+};
+use conduct_ledger::Ledger;
+use conduct_recording::{Homes, Logs};
 use conduct_substrate::{LockfileHash, Model, Provider, Sdk};
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -19,7 +26,7 @@ pub struct Args {
     /// A package, as npm:chalk@5.6.1, pypi:NAME, cargo:NAME or a purl. No version means any
     #[arg(long, value_name = "ECOSYSTEM:NAME@VERSION")]
     package: Vec<PackageQuery>,
-    /// An OSV advisory in JSON, or a folder of them
+    /// An OSV advisory in JSON, or a folder or zip archive of them
     #[arg(long, value_name = "FILE|DIR", num_args = 1..)]
     advisory: Vec<PathBuf>,
     /// A repository to search for lockfiles and record bundles [default: the current one]
@@ -28,34 +35,34 @@ pub struct Args {
     /// A lockfile that is in no repository
     #[arg(long, value_name = "FILE", num_args = 1..)]
     lockfile: Vec<PathBuf>,
-    /// Checkpoints exported from Mnemom's list endpoint, to audit beside the ledger's
+    /// Calls exported from Mnemom's or a gateway's list endpoint, to audit beside the ledger's
     #[arg(long, value_name = "FILE|DIR", num_args = 1..)]
     checkpoints: Vec<PathBuf>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
-    /// Print CSV, one row per checkpoint
+    /// Print CSV, one row per call
     #[arg(long, conflicts_with = "json")]
     csv: bool,
 
-    /// Checkpoints of this provider
+    /// Calls of this provider
     #[arg(long, help_heading = SELECTION)]
     provider: Vec<Provider>,
-    /// Checkpoints of this model
+    /// Calls of this model
     #[arg(long, help_heading = SELECTION)]
     model: Vec<Model>,
-    /// Checkpoints of this SDK
+    /// Calls of this SDK
     #[arg(long, value_name = "NAME[@VERSION]", value_parser = sdk, help_heading = SELECTION)]
     sdk: Vec<Sdk>,
-    /// Checkpoints with this lockfile hash
+    /// Calls with this lockfile hash
     #[arg(long, value_name = "HASH", help_heading = SELECTION)]
     lockfile_hash: Vec<LockfileHash>,
-    /// Checkpoints from this RFC 3339 time, or the start of this date in UTC
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::since(text).map(|time| Moment(time.as_millisecond())))]
+    /// Calls from this RFC 3339 time, or the start of this date in UTC
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::since(text).map(Moment::from))]
     #[arg(help_heading = SELECTION)]
     since: Option<Moment>,
-    /// Checkpoints up to this RFC 3339 time, or the end of this date in UTC
-    #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::until(text).map(|time| Moment(time.as_millisecond())))]
+    /// Calls up to this RFC 3339 time, or the end of this date in UTC
+    #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::until(text).map(Moment::from))]
     #[arg(help_heading = SELECTION)]
     until: Option<Moment>,
 }
@@ -80,20 +87,29 @@ pub fn run(args: &Args) -> Result<Status> {
         audit.watchlist.is_some() || audit.selection != Selection::default(),
         "say what to look for, as in --package npm:chalk@5.6.1 or --advisory FILE; --help has more"
     );
-    for path in json_files(&args.checkpoints)? {
+    for path in files(&args.checkpoints, &["json"])? {
         let text = input::read_text(&path, input::MAX_BYTES)?;
         let added = audit.exports.add(&text);
         added.with_context(|| format!("cannot read the checkpoints in {}", input::name(&path)))?;
     }
 
+    let ledger = ledger::open_existing()?;
+    add_unrecorded(&mut audit, ledger.as_ref())?;
+
     let bar = progress::bar("Reading lockfiles", 1);
     // The search of history comes first, and has no known length.
     bar.tick();
-    let report = audit.run(ledger::open_existing()?.as_ref(), |versions| {
+    let report = audit.run(ledger.as_ref(), |versions| {
         bar.set_length(versions as u64);
         bar.inc(1);
-    })?;
+    });
     drop(bar);
+    let report = report.map_err(|error| match error {
+        Error::NoCalls => {
+            anyhow!("{error}; run `conduct record` first, or name a clone with --repo")
+        }
+        other => other.into(),
+    })?;
 
     if args.json {
         output::print_json(&report)?;
@@ -102,7 +118,12 @@ pub fn run(args: &Args) -> Result<Status> {
     } else {
         output::print(&report)?;
     }
-    report.notes.iter().for_each(output::note);
+    for note in &report.notes {
+        output::note(format_args!("{note}{}", advice(note)));
+    }
+    if !audit.unrecorded.is_empty() {
+        output::note("some calls are not recorded yet; run `conduct record`, then audit again");
+    }
     Ok(match report.status {
         report::Status::Affected => Status::Negative,
         report::Status::Unknown => Status::Unknown,
@@ -110,16 +131,44 @@ pub fn run(args: &Args) -> Result<Status> {
     })
 }
 
+fn add_unrecorded(audit: &mut Audit, ledger: Option<&Ledger>) -> Result<()> {
+    let Some(homes) = Homes::from_environment() else {
+        return Ok(());
+    };
+    // A conversation can work in several repositories, and each search meets the same bad files.
+    let mut calls = BTreeMap::new();
+    for repository in audit.projects.iter().filter_map(Project::git) {
+        let found = Logs::of_repository(repository, &homes, ledger)?.unrecorded(ledger)?;
+        audit.unreadable_logs = audit.unreadable_logs.max(found.unreadable as u64);
+        calls.extend(found.calls);
+    }
+    let unrecorded = calls.into_iter().map(|(key, (calls, last))| Unrecorded {
+        lineage_key: key.to_string(),
+        calls,
+        last: last.into(),
+    });
+    audit.unrecorded = unrecorded.collect();
+    Ok(())
+}
+
+fn advice(note: &Note) -> &'static str {
+    match note {
+        Note::NotFound => "; fetch, add its repository with --repo, or a copy with --lockfile",
+        Note::Shallow(_) => "; `git fetch --unshallow` may find more",
+        Note::Shortened(_) => "; ask about fewer packages, or narrow the audit with --since",
+        _ => "",
+    }
+}
+
 fn watchlist(args: &Args) -> Result<Option<Watchlist>> {
     if args.package.is_empty() && args.advisory.is_empty() {
         return Ok(None);
     }
-    let files = json_files(&args.advisory)?;
+    let files = files(&args.advisory, &["json", "zip"])?;
     let bar = progress::bar("Reading advisories", files.len() as u64);
     let advisories = files.par_iter().map(|path| {
         bar.inc(1);
-        Advisory::parse(&input::read_text(path, input::MAX_BYTES)?)
-            .with_context(|| format!("cannot read the advisory {}", input::name(path)))
+        advisories(path)
     });
     let advisories = advisories.collect::<Result<Vec<_>>>()?;
     drop(bar);
@@ -150,9 +199,23 @@ fn watchlist(args: &Args) -> Result<Option<Watchlist>> {
     Ok(Some(watchlist))
 }
 
-/// Each file, and the JSON files under each folder. To pass one over would hide a match, so links
-/// are followed.
-fn json_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+fn advisories(path: &Path) -> Result<Vec<Advisory>> {
+    let cannot_read = || format!("cannot read the advisory {}", input::name(path));
+    if path
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("zip"))
+    {
+        let file = File::open(path).with_context(cannot_read)?;
+        return Advisory::read_zip(BufReader::new(file)).with_context(cannot_read);
+    }
+    input::with_text(path, input::MAX_BYTES, |text| {
+        Advisory::parse(text).with_context(cannot_read)
+    })
+}
+
+/// Each file, and those with one of the `extensions` under each folder. To pass one over would hide
+/// a match, so links are followed.
+fn files(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -165,7 +228,7 @@ fn json_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             let extension = entry.path().extension().unwrap_or_default();
             match extension.to_ascii_lowercase().to_str() {
                 _ if entry.file_type().is_dir() => {}
-                Some("json") => files.push(entry.into_path()),
+                Some(extension) if extensions.contains(&extension) => files.push(entry.into_path()),
                 Some("yaml" | "yml") => refuse_advisory(entry.path())?,
                 _ => {}
             }
@@ -184,7 +247,7 @@ fn json_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 fn refuse_advisory(yaml: &Path) -> Result<()> {
     let text = input::read_text(yaml, input::MAX_BYTES)?;
     ensure!(
-        !text.lines().any(|line| line.starts_with("affected:")),
+        !conduct_audit::is_yaml_advisory(&text),
         "{} is an advisory in YAML; only OSV JSON is read",
         yaml.display()
     );

@@ -1,17 +1,19 @@
+use std::collections::BTreeSet;
+
+use conduct_git::Tips;
 use conduct_test_support::{Repo, Sandbox};
 
 use crate::{id, open};
 
 /// `path=contents` for every version of every file named `lock`, sorted.
 fn versions(repo: &Repo) -> Vec<String> {
-    let found = open(repo).file_versions(|path| path.ends_with("lock"));
-    let shown = found.unwrap().into_iter().map(|version| {
-        let contents = repo.git(&["cat-file", "blob", version.blob.as_str()]);
-        format!("{}={contents}", version.path)
+    let history = open(repo).file_history(Tips::All(&[]), |path| path.ends_with("lock"));
+    let changes = history.unwrap().into_iter().flat_map(|it| it.changes);
+    let shown = changes.filter_map(|change| {
+        let contents = repo.git(&["cat-file", "blob", change.blob?.as_str()]);
+        Some(format!("{}={contents}", change.path))
     });
-    let mut shown: Vec<_> = shown.collect();
-    shown.sort();
-    shown
+    shown.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 #[test]
@@ -52,11 +54,26 @@ fn branches_merges_stashes_and_amended_commits_are_searched() {
 }
 
 #[test]
-fn a_version_that_returns_is_listed_once_with_its_first_commit() {
+fn each_commit_has_its_changes_and_one_that_no_ref_reaches_can_be_named() {
     let sandbox = Sandbox::new();
     let repo = Repo::init(&sandbox, "repo");
-    let commits = ["a", "b", "a"].map(|contents| id(&repo.commit("lock", contents, contents)));
-    let found = open(&repo).file_versions(|_| true).unwrap();
-    let found: Vec<_> = found.into_iter().map(|version| version.commit).collect();
-    assert_eq!(found, commits[..2]);
+    repo.commit("lock", "a", "add");
+    repo.git(&["commit", "-q", "--allow-empty", "-m", "empty"]);
+    repo.commit("other", "b", "other");
+    let empty_tree = repo.git(&["hash-object", "-t", "tree", "--stdin"]);
+    let loose = id(&repo.git(&["commit-tree", "-p", "HEAD", "-m", "remove", &empty_tree]));
+
+    let tips = [loose, id(&"1".repeat(40))];
+    let history = open(&repo).file_history(Tips::All(&tips), |path| path == "lock");
+    let summary = history.unwrap().into_iter().map(|it| {
+        let has_lock = it.changes.first().map(|change| change.blob.is_some());
+        (it.parents, has_lock, it.changes_others)
+    });
+    let expected = [
+        (vec![], Some(true), false),
+        (vec![0], None, false),
+        (vec![1], None, true),
+        (vec![2], Some(false), true),
+    ];
+    assert_eq!(summary.collect::<Vec<_>>(), expected);
 }

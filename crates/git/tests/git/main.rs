@@ -9,6 +9,7 @@ mod history;
 mod patches;
 mod reading;
 mod reflogs;
+mod work_trees;
 
 fn open(repo: &Repo) -> Repository {
     Repository::discover(repo.dir()).unwrap()

@@ -1,6 +1,5 @@
 //! Which group a checkpoint lands in.
 
-use conduct_substrate::LockfileHash;
 use conduct_test_support::Sandbox;
 use serde_json::{Value, json};
 
@@ -163,71 +162,70 @@ fn a_question_that_cannot_be_answered_is_an_error() {
     );
     refused(
         &["--package", BAD, "--model", "typo"],
-        "no checkpoint has the model typo (recorded: claude-sonnet-4-5)",
+        "no call has the model typo (recorded: claude-sonnet-4-5)",
     );
     refused(&["--since", "2025-09-01T12:00"], "such as");
 }
 
 #[test]
-fn a_selection_narrows_a_package_audit_or_is_the_question() {
+fn each_ecosystem_is_judged_apart() {
     let sandbox = Sandbox::new();
-    let bad = lockfile("5.6.1");
-    let hash = LockfileHash::of(&bad).to_string();
-    sandbox.write("package-lock.json", &bad);
-    let openai = with(
-        with(call("b", 2, &bad), "provider", "openai"),
-        "model",
-        "gpt-4o",
+    let good = lockfile("5.6.0");
+    sandbox.write("package-lock.json", &good);
+    record(&sandbox, &[call("a", 1, good)]);
+    report(&sandbox, &["--package", BAD], [0, 1, 0]);
+    let both = ["--package", BAD, "--package", "pypi:litellm@1.82.7"];
+    let found = report(&sandbox, &both, [0, 0, 1]);
+    assert_eq!(
+        found["substrates"][0]["causes"][0]["cause"],
+        "other_ecosystem"
     );
-    let openai = with(openai, "sdk_version", "openai-node@6.0.0");
-    record(&sandbox, &[call("a", 1, &bad), openai, call("c", 3, "")]);
+}
 
-    for (selection, narrowed, alone) in [
-        (["--provider", "OpenAI"], [1, 0, 0], [1, 2, 0]),
-        (["--model", "claude-sonnet-4-5"], [1, 0, 1], [2, 1, 0]),
-        (["--sdk", "openai@6.0.0"], [2, 0, 1], [1, 0, 2]),
-        (["--lockfile-hash", &hash], [2, 0, 1], [2, 0, 1]),
-        (
-            ["--since", "2025-09-02T14:00:00+02:00"],
-            [1, 0, 1],
-            [2, 0, 0],
-        ),
-        (["--until", "2025-09-02"], [2, 0, 0], [2, 0, 0]),
-    ] {
-        report(
-            &sandbox,
-            &[&selection[..], &["--package", BAD]].concat(),
-            narrowed,
-        );
-        report(&sandbox, &selection, alone);
+#[test]
+fn an_advisory_for_every_package_matches_and_empty_ones_add_nothing() {
+    let sandbox = Sandbox::new();
+    let good = lockfile("5.6.0");
+    sandbox.write("package-lock.json", &good);
+    record(&sandbox, &[call("a", 1, good)]);
+    sandbox.write("osv/chalk.json", advisory("npm").to_string());
+    sandbox.write("osv/none.json", "{}\n");
+    sandbox.write(
+        "osv/bare.json",
+        r#"{"id": "A-1", "modified": "2026-01-01T00:00:00Z"}"#,
+    );
+    report(&sandbox, &["--advisory", "osv"], [0, 1, 0]);
+    let all = advisory("npm").to_string().replace("chalk", "*");
+    sandbox.write("osv/all.json", &all);
+    report(&sandbox, &["--advisory", "osv"], [0, 1, 0]);
+    sandbox.write("osv/all.json", all.replace("5.6.1", "5.6.0"));
+    report(&sandbox, &["--advisory", "osv"], [1, 0, 0]);
+}
+
+#[test]
+fn a_package_that_is_in_no_lockfile_gets_a_remark() {
+    let sandbox = Sandbox::new();
+    let good = lockfile("5.6.0");
+    sandbox.write("package-lock.json", &good);
+    record(&sandbox, &[call("a", 1, good)]);
+    let notes = |package| audit(&sandbox, &["--package", package]).exits(0).stderr;
+    assert!(notes("npm:chlak@5.6.1").contains("npm:chlak is in no lockfile at any version"));
+    assert!(!notes(BAD).contains("in no lockfile"));
+}
+
+#[test]
+fn both_hashes_count_when_two_reports_of_a_call_disagree() {
+    let (good, bad) = (lockfile("5.6.0"), lockfile("5.6.1"));
+    for order in [[&good, &bad], [&bad, &good]] {
+        let sandbox = Sandbox::new();
+        sandbox.write("package-lock.json", &good);
+        sandbox.write("npm-shrinkwrap.json", &bad);
+        for text in order {
+            record(
+                &sandbox,
+                &[with(call("a", 1, text), "response_id", "msg_1")],
+            );
+        }
+        report(&sandbox, &["--package", BAD], [1, 0, 0]);
     }
-    report(&sandbox, &["--sdk", "openai-node@6.0.1"], [0, 1, 2]);
-}
-
-#[test]
-fn an_sdk_is_selected_however_it_is_spelt_and_a_vague_version_is_unknown() {
-    let sandbox = Sandbox::new();
-    let sdks = [
-        "langchain_openai@0.3",
-        "openai-python@unknown",
-        "ai@5.0.0-canary.4",
-    ];
-    record(
-        &sandbox,
-        &sdks.map(|sdk| with(call(sdk, 1, ""), "sdk_version", sdk)),
-    );
-    report(&sandbox, &["--sdk", "LangChain-OpenAI@0.3.0"], [1, 2, 0]);
-    report(&sandbox, &["--sdk", "openai@1.0.0"], [0, 2, 1]);
-    report(&sandbox, &["--sdk", "ai@5.0.0-canary.3"], [0, 3, 0]);
-}
-
-#[test]
-fn a_value_that_no_checkpoint_has_is_pointed_out() {
-    let sandbox = Sandbox::new();
-    record(&sandbox, &[call("a", 1, "")]);
-    let notes = |provider| audit(&sandbox, &["--provider", provider]).stderr;
-    assert!(
-        notes("antropic").contains("no checkpoint has the provider antropic (recorded: anthropic)")
-    );
-    assert!(!notes("Anthropic").contains("no checkpoint has"));
 }

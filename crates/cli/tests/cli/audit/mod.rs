@@ -6,16 +6,22 @@ use serde_json::{Value, json};
 
 use crate::conduct;
 
+mod checkouts;
+pub(crate) mod clones;
+mod exports;
 mod groups;
 mod incident;
 mod links;
 mod lockfiles;
 mod output;
+mod random;
+mod selectors;
+mod world;
 
 const BAD: &str = "npm:chalk@5.6.1";
 
 /// A `package-lock.json` with this version of chalk.
-fn lockfile(version: &str) -> String {
+pub(crate) fn lockfile(version: &str) -> String {
     let packages = json!({"node_modules/chalk": {"version": version}});
     format!(
         "{:#}\n",

@@ -29,7 +29,7 @@ fn the_table_says_what_is_unknown_and_keeps_outside_text_as_text() {
     }
     assert_eq!(
         outcome.last_line(),
-        "checkpoints: 1 affected, 1 unknown, 0 no match"
+        "calls: 1 affected, 1 unknown, 0 no match"
     );
 }
 

@@ -13,6 +13,7 @@ mod commits;
 mod durability;
 mod events;
 mod finding;
+mod lockfiles;
 mod logs;
 mod options;
 mod pages;

@@ -1,12 +1,8 @@
-//! `--contract`, `--lockfile`, `--lineage` and `--prices`.
-
-use std::fs::File;
-use std::time::SystemTime;
+//! `--contract`, `--lineage` and `--prices`.
 
 use conduct_record_model::Digest;
 use conduct_test_support::Sandbox;
 use conduct_test_support::agent_logs::ClaudeLog;
-use jiff::Timestamp;
 use serde_json::json;
 
 use super::events::call;
@@ -52,58 +48,6 @@ fn a_contract_or_a_lockfile_needs_a_named_log_or_lineage() {
         assert_says(&unknown, "has the id or lineage key other;");
     }
     assert!(logged(&sandbox).is_empty());
-}
-
-#[test]
-fn a_lockfile_marks_only_the_calls_made_since_it_changed_and_never_again() {
-    let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
-    let day = |day: u8| {
-        format!("2026-06-{day:02}T00:00:00Z")
-            .parse::<Timestamp>()
-            .unwrap()
-    };
-    log.at(day(2)).work(1).at(day(4)).work(2);
-    sandbox.write("log.jsonl", log.take());
-    let mark = |text: &str, changed: u8| {
-        let file = File::options()
-            .write(true)
-            .open(sandbox.write("uv.lock", text));
-        let changed = SystemTime::try_from(day(changed)).unwrap();
-        file.unwrap().set_modified(changed).unwrap();
-        record(&sandbox, &["log.jsonl", "--lockfile", "uv.lock"]).exits(0)
-    };
-    let plain = "anthropic:claude-opus-4-7:@anthropic-ai/claude-code@2.1.132";
-    let with = |text: &str| format!("{plain}:{}", Digest::of(text));
-
-    let late = mark("repaired", 5);
-    assert_says(&late, "hash to 0 calls");
-    assert_says(
-        &late,
-        "older than the file, which last changed at 2026-06-05T00:00:00Z",
-    );
-    assert_eq!(logged(&sandbox)[0]["substrates"], json!([plain]));
-    let marked = mark("new", 3);
-    assert_says(&marked, "hash to 2 calls");
-    assert!(!marked.stdout.contains(&Digest::of("new").to_string()));
-    assert_eq!(
-        logged(&sandbox)[0]["substrates"],
-        json!([plain, with("new")])
-    );
-
-    let old = Digest::of("old").to_string();
-    let by_hash = record(
-        &sandbox,
-        &["--lineage", &log.session, "--lockfile-hash", &old],
-    );
-    assert_says(&by_hash.exits(0), "hash to 1 call");
-    assert_says(&mark("repaired", 1), "hash to 0 calls");
-    let mut both = [with("new"), with("old")];
-    both.sort();
-    let row = logged(&sandbox).remove(0);
-    assert_eq!(
-        (&row["substrates"], &row["builds"]),
-        (&json!(both), &json!(1))
-    );
 }
 
 #[test]

@@ -1,53 +1,78 @@
-//! `conduct audit --json` on a million checkpoints, against the work that any audit must do.
+//! `conduct audit --json` on a million calls, against the work that any audit must do.
 //!
 //! The repository holds 1,000 versions of a 1,000-package `package-lock.json`, packed as `git gc`
-//! leaves them, and every version has checkpoints. Of the 20,000 advisories, each in its own file,
+//! leaves them, and every version has calls. Of the 20,000 advisories, each in its own file,
 //! one in ten names a locked package, and a few of those match some versions.
 //!
 //! The floor, on one thread: read those blobs from `git cat-file`, parse each lockfile and each
-//! advisory once with our parsers, and scan the checkpoint table. It hashes, matches and reports
+//! advisory once with our parsers, and scan the calls and their observations. It hashes, matches and reports
 //! nothing, and does not search the history. Each figure is the median of five alternating runs.
-#![allow(clippy::unwrap_used)]
 
-use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::hint::black_box;
 use std::io::{BufWriter, Write as _};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use conduct_audit::Advisory;
-use conduct_audit::lockfile::Format;
+use conduct_audit::lockfile::{Format, Lockfile};
+use conduct_events::checkout::{Checkout, Head, Observation, Occasion, SeenLockfile};
 use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens};
-use conduct_git::Repository;
-use conduct_ledger::Ledger;
+use conduct_git::{Repository, Tips};
+use conduct_ledger::{Ledger, Wanted};
+use conduct_record_model::Digest;
 use conduct_substrate::{Fingerprint, LockfileHash};
 use conduct_test_support::bench::{self, Table, Target};
 use conduct_test_support::{Repo, Sandbox, run};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
-const CHECKPOINTS: usize = 1_000_000;
-const CHECKPOINTS_PER_CONVERSATION: usize = 70;
+use crate::lockfiles::{self, PACKAGES};
+
+const CALLS: usize = 1_000_000;
+const CALLS_PER_CONVERSATION: usize = 70;
+const CALLS_PER_TURN: usize = 10;
 const VERSIONS: usize = 1000;
-const PACKAGES: usize = 1000;
 const ADVISORIES: usize = 20_000;
 const RUNS: usize = 5;
 
-fn main() {
+pub fn measure(table: &mut Table) {
+    measure_with(
+        table,
+        "Audit a million calls with hashes of their own",
+        false,
+    );
+}
+
+pub fn measure_observed(table: &mut Table) {
+    measure_with(
+        table,
+        "Audit a million calls in 100,000 observed turns",
+        true,
+    );
+}
+
+fn measure_with(table: &mut Table, work: &str, has_hooks: bool) {
     let binary = bench::conduct_binary();
     let sandbox = Sandbox::new();
     let repo = Repo::init(&sandbox, "repo");
     let hashes = write_history(&sandbox, &repo);
     let advisories = write_advisories(&sandbox);
     let ledger = sandbox.home("conduct/ledger.db");
-    write_ledger(&ledger, &hashes);
+    write_ledger(&ledger, &hashes, has_hooks);
 
     let repository = Repository::discover(repo.dir()).unwrap();
-    let versions = repository.file_versions(|_| true).unwrap();
-    let blobs: Vec<_> = versions.into_iter().rev().map(|file| file.blob).collect();
+    let history = repository.file_history(Tips::All(&[]), |_| true).unwrap();
+    let changes = history.into_iter().rev().flat_map(|it| it.changes);
+    let blobs: Vec<_> = changes.filter_map(|it| it.blob).collect();
     let floor = || {
         let parse = |_, bytes: Option<Vec<u8>>| {
-            black_box(Format::Npm.parse(str::from_utf8(&bytes.unwrap()).unwrap())).unwrap();
+            black_box(Lockfile::parse(
+                Format::Npm,
+                str::from_utf8(&bytes.unwrap()).unwrap(),
+            ))
+            .unwrap();
         };
         repository.read_blobs(&blobs, u64::MAX, parse).unwrap();
         for path in &advisories {
@@ -55,6 +80,7 @@ fn main() {
         }
         let ledger = Ledger::open(&ledger).unwrap();
         let inventory = ledger.inventory().unwrap();
+        black_box(ledger.evidence::<Observation>(Wanted::All)).unwrap();
         inventory.scan(|entry| _ = black_box(entry)).unwrap();
     };
     let audit_as = |format| {
@@ -74,13 +100,7 @@ fn main() {
         one_thread.push(bench::time_once(|| run(&mut serial).exits(1)));
     }
     let [floor, ours, one_thread] = [floors, ours, one_thread].map(bench::median);
-    let mut table = Table::default();
-    table.against_floor(
-        "Audit a million checkpoints",
-        ours,
-        floor,
-        Target::AtMost(2.0),
-    );
+    table.against_floor(work, ours, floor, Target::AtMost(1.3));
     table.against_floor(
         "The same with one worker thread",
         one_thread,
@@ -97,30 +117,22 @@ fn main() {
         );
         table.row(&work, &measured, megabytes, " MB", Target::AtMost(500.0));
     }
-    table.print();
 }
 
-/// Every checkpoint is accounted for, and some but not all are affected.
+/// Every call is accounted for, and some but not all are affected.
 fn check(audit: &mut Command) {
     let report: Value = serde_json::from_str(&run(audit).exits(1).stdout).unwrap();
     let count = |group: &str| report["summary"][group].as_u64().unwrap();
-    assert_eq!(count("affected") + count("no_match"), CHECKPOINTS as u64);
+    assert_eq!(count("affected") + count("no_match"), CALLS as u64);
     assert!(count("affected") > 100_000 && count("no_match") > 100_000);
 }
 
-/// Each version upgrades ten packages. Gives the hashes, oldest first.
+/// Gives the hashes, oldest first.
 fn write_history(sandbox: &Sandbox, repo: &Repo) -> Vec<LockfileHash> {
     let path = sandbox.path("history");
     let mut stream = BufWriter::new(File::create(&path).unwrap());
-    let mut entries: Vec<_> = (0..PACKAGES).map(|package| entry(package, 0)).collect();
     let mut hashes = Vec::new();
-    for version in 0..VERSIONS {
-        for package in (version % 100..PACKAGES).step_by(100) {
-            entries[package] = entry(package, version / 100 + 1);
-        }
-        let packages = entries.join(",\n");
-        let text =
-            format!("{{\n  \"lockfileVersion\": 3,\n  \"packages\": {{\n{packages}\n  }}\n}}\n");
+    for (version, text) in lockfiles::versions().take(VERSIONS).enumerate() {
         let (time, size) = (1_750_000_000 + version * 3600, text.len());
         let commit = format!("commit refs/heads/main\ncommitter A <a@example.com> {time} +0000");
         writeln!(
@@ -137,24 +149,6 @@ fn write_history(sandbox: &Sandbox, repo: &Repo) -> Vec<LockfileHash> {
     repo.git(&["reset", "-q", "--hard"]);
     repo.git(&["repack", "-adfq"]);
     hashes
-}
-
-fn entry(package: usize, minor: usize) -> String {
-    let (name, version) = (format!("package-{package}"), format!("1.{minor}.0"));
-    let integrity = LockfileHash::of(format!("{name}@{version}")).to_string();
-    let entry = json!({
-        "version": version,
-        "resolved": format!("https://registry.example/{name}/-/{name}-{version}.tgz"),
-        "integrity": format!("sha512-{integrity}{}==", &integrity[..22]),
-        "license": "MIT",
-        "dependencies": {format!("package-{}", package / 2): "^1.0.0"},
-        "engines": {"node": ">=18"},
-    });
-    let mut text = String::new();
-    for line in format!("\"node_modules/{name}\": {entry:#}").lines() {
-        writeln!(text, "    {line}").unwrap();
-    }
-    text.trim_end().to_owned()
 }
 
 fn write_advisories(sandbox: &Sandbox) -> Vec<PathBuf> {
@@ -182,25 +176,70 @@ fn write_advisories(sandbox: &Sandbox) -> Vec<PathBuf> {
     advisories.collect()
 }
 
-fn write_ledger(path: &Path, hashes: &[LockfileHash]) {
+/// With hooks, no call has a hash of its own, and each turn is observed at both ends.
+fn write_ledger(path: &Path, hashes: &[LockfileHash], has_hooks: bool) {
     let models = ["claude-sonnet-4-6", "claude-opus-4-6", "claude-haiku-4-5"];
-    let mut ledger = Ledger::open(path).unwrap();
+    let time = |number: usize| {
+        Timestamp::from_second(1_750_000_000 + i64::try_from(number).unwrap() * 4).unwrap()
+    };
     let mut events = Vec::new();
-    for number in 0..CHECKPOINTS {
+    for number in 0..CALLS {
+        let hash = hashes[number * VERSIONS / CALLS];
         let substrate = Fingerprint {
             provider: "anthropic".parse().unwrap(),
             model: models[number % models.len()].parse().unwrap(),
             sdk: "@anthropic-ai/sdk@0.65.0".parse().ok(),
-            lockfile_hash: Some(hashes[number * VERSIONS / CHECKPOINTS]),
+            lockfile_hash: (!has_hooks).then_some(hash),
         };
-        let second = 1_750_000_000 + i64::try_from(number).unwrap() * 4;
-        let event = Event {
-            conversation: Conversation::new(&(number / CHECKPOINTS_PER_CONVERSATION).to_string()),
+        let mut kinds = vec![EventKind::Call(Call::new(substrate, Tokens::Unknown))];
+        let turn = time(number - number % CALLS_PER_TURN)..=time(number);
+        if has_hooks && number % CALLS_PER_TURN == 0 {
+            kinds.push(observation(Occasion::TurnStart, &turn, hash));
+        } else if has_hooks && (number + 1) % CALLS_PER_TURN == 0 {
+            kinds.push(observation(Occasion::TurnEnd, &turn, hash));
+        }
+        events.extend(kinds.into_iter().map(|kind| Event {
+            conversation: Conversation::new(&(number / CALLS_PER_CONVERSATION).to_string()),
             id: EventId::global(&number.to_string()),
-            at: jiff::Timestamp::from_second(second).unwrap(),
-            kind: EventKind::Call(Call::new(substrate, Tokens::Unknown)),
-        };
-        events.push(event);
+            at: time(number),
+            kind,
+        }));
     }
-    ledger.store(&events).unwrap();
+    Ledger::open(path).unwrap().store(&events).unwrap();
+}
+
+fn observation(
+    occasion: Occasion,
+    work: &RangeInclusive<Timestamp>,
+    hash: LockfileHash,
+) -> EventKind {
+    let (folder, first, last) = (Digest::of("repo"), *work.start(), *work.end());
+    let lockfile = SeenLockfile {
+        format: Format::Npm,
+        hash: Digest::from_bytes(*hash.as_bytes()),
+        since: first,
+    };
+    let head = Head {
+        commit: "1".repeat(40).parse().unwrap(),
+        from: first,
+        until: None,
+        order: 1,
+        was_replaced: false,
+    };
+    EventKind::Checkout(Box::new(Observation {
+        folder,
+        first,
+        last,
+        at: last,
+        occasion,
+        checkout: Some(Checkout {
+            id: folder,
+            added_at: None,
+            heads: vec![head],
+            lockfiles: vec![lockfile],
+            unlocked: Vec::new(),
+            intact_since: first,
+            is_whole: true,
+        }),
+    }))
 }

@@ -1,37 +1,24 @@
-//! Package registries, and how each compares names and versions.
+//! How each package registry compares names and versions.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::Serialize;
+use conduct_events::checkout::Ecosystem;
 
-/// A package registry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    /// npm.
-    Npm,
-    /// PyPI.
-    PyPi,
-    /// crates.io.
-    Cargo,
+pub(crate) trait Registry {
+    /// The spelling that all names of one package share.
+    fn normalize(self, name: &str) -> Cow<'_, str>;
+
+    /// Whether the registry could hold a package of this name.
+    fn allows(self, name: &str) -> bool;
+
+    /// The release that `text` names, if it names exactly one.
+    ///
+    /// What follows a `+` labels a build of a release, and is dropped: `2.1.0+cpu` is `2.1.0`.
+    fn version(self, text: &str) -> Option<Version>;
 }
 
-impl Ecosystem {
-    pub(crate) const ALL: [Self; 3] = [Self::Npm, Self::PyPi, Self::Cargo];
-
-    /// The ecosystem with this name, ours or OSV's, in any letter case.
-    pub fn named(name: &str) -> Option<Self> {
-        match name.trim().to_ascii_lowercase().as_str() {
-            "npm" => Some(Self::Npm),
-            "pypi" => Some(Self::PyPi),
-            "cargo" | "crates.io" => Some(Self::Cargo),
-            _ => None,
-        }
-    }
-
-    /// The spelling that all names of one package share.
-    pub(crate) fn normalize(self, name: &str) -> Cow<'_, str> {
+impl Registry for Ecosystem {
+    fn normalize(self, name: &str) -> Cow<'_, str> {
         let separators: &[char] = match self {
             Self::Npm => &[],
             // PEP 503.
@@ -49,8 +36,7 @@ impl Ecosystem {
         }
     }
 
-    /// Whether the registry could hold a package of this name.
-    pub(crate) fn allows(self, name: &str) -> bool {
+    fn allows(self, name: &str) -> bool {
         let is_word = |word: &str| {
             !word.is_empty()
                 && word.chars().all(|c| {
@@ -65,10 +51,7 @@ impl Ecosystem {
         }
     }
 
-    /// The release that `text` names, if it names exactly one.
-    ///
-    /// What follows a `+` labels a build of a release, and is dropped: `2.1.0+cpu` is `2.1.0`.
-    pub(crate) fn version(self, text: &str) -> Option<Version> {
+    fn version(self, text: &str) -> Option<Version> {
         let text = text.trim();
         if self == Self::PyPi {
             let version: pep440_rs::Version = text.parse().ok()?;
@@ -77,16 +60,6 @@ impl Ecosystem {
         let mut version = semver::Version::parse(text.strip_prefix('v').unwrap_or(text)).ok()?;
         version.build = semver::BuildMetadata::EMPTY;
         Some(Version::Semantic(version))
-    }
-}
-
-impl fmt::Display for Ecosystem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Npm => "npm",
-            Self::PyPi => "pypi",
-            Self::Cargo => "cargo",
-        })
     }
 }
 

@@ -5,12 +5,13 @@ use std::fmt::{self, Display, Formatter};
 
 use conduct_render::{counted, escape};
 
-use crate::Hit;
-use crate::report::{Conversation, Finding, Gap, Report, Status};
+use super::cause::{Code, Status};
+use super::findings::{Conversation, Finding, Gap, Report, Review};
+use crate::watchlist::Hit;
 
 const HEADER: [&str; 7] = [
     "STATUS",
-    "CHECKPOINTS",
+    "CALLS",
     "FIRST SEEN",
     "LAST SEEN",
     "MODEL",
@@ -23,16 +24,19 @@ impl Display for Report {
         for finding in &self.substrates {
             write_finding(f, finding)?;
         }
-        for gap in &self.gaps {
-            write_gap(f, gap)?;
+        let is_alike = |a: &Gap, b: &Gap| {
+            (a.status, &a.cause, &a.lockfile_matches) == (b.status, &b.cause, &b.lockfile_matches)
+        };
+        for gaps in self.gaps.chunk_by(is_alike) {
+            write_gaps(f, gaps)?;
         }
         write_table(f, self)?;
         writeln!(f)?;
-        write_pull_requests(f, &self.substrates)?;
+        write_pull_requests(f, self)?;
         let summary = self.summary;
         write!(
             f,
-            "checkpoints: {} affected, {} unknown",
+            "calls: {} affected, {} unknown",
             summary.affected, summary.unknown
         )?;
         if self.status == Status::Unknown && summary.unknown == 0 {
@@ -94,10 +98,27 @@ fn describe(hit: &Hit, how: &str) -> String {
     }
 }
 
-fn write_gap(f: &mut Formatter<'_>, gap: &Gap) -> fmt::Result {
-    writeln!(f, "unknown: {}", escape::message(&gap.cause.message))?;
-    if let Some(conversation) = &gap.conversation {
-        write_conversation(f, conversation, gap.checkpoints)?;
+/// Gaps that are in one group for the same reasons.
+fn write_gaps(f: &mut Formatter<'_>, gaps: &[Gap]) -> fmt::Result {
+    let Some(first) = gaps.first() else {
+        return Ok(());
+    };
+    writeln!(
+        f,
+        "{}: {}",
+        label(first.status),
+        escape::message(&first.cause.message)
+    )?;
+    let hits = first.lockfile_matches.iter();
+    write_field(
+        f,
+        "package",
+        hits.map(|hit| describe(hit, "in the lockfile")),
+    )?;
+    for gap in gaps {
+        if let Some(conversation) = &gap.conversation {
+            write_conversation(f, conversation, gap.checkpoints)?;
+        }
     }
     writeln!(f)
 }
@@ -105,14 +126,16 @@ fn write_gap(f: &mut Formatter<'_>, gap: &Gap) -> fmt::Result {
 fn write_conversation(
     f: &mut Formatter<'_>,
     conversation: &Conversation,
-    checkpoints: u64,
+    calls: u64,
 ) -> fmt::Result {
     let name = conversation.name().unwrap_or("unknown");
     write_field(
         f,
         "conversation",
-        [format!("{name}, {}", counted(checkpoints, "checkpoint"))],
+        [format!("{name}, {}", counted(calls, "call"))],
     )?;
+    write_field(f, "  owner", &conversation.owner)?;
+    write_field(f, "  lockfile", &conversation.evidence)?;
     write_list(f, "  records", conversation.record_digests.as_deref())?;
     write_list(f, "  commits", conversation.commits.as_deref())?;
     write_list(f, "  pull requests", conversation.pull_requests.as_deref())
@@ -155,18 +178,19 @@ fn write_table(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
         ]
         .map(|cell| escape::message(&cell).to_string())
     });
-    let elsewhere = report
-        .gaps
-        .iter()
-        .map(|gap| gap.checkpoints)
-        .reduce(u64::saturating_add);
-    let gaps = elsewhere.map(|checkpoints| {
-        HEADER.map(|column| match column {
-            "STATUS" => label(Status::Unknown).to_owned(),
-            "CHECKPOINTS" => checkpoints.to_string(),
-            _ => "?".to_owned(),
-        })
-    });
+    let gaps = [Status::Affected, Status::Unknown]
+        .into_iter()
+        .filter_map(|status| {
+            let gaps = report.gaps.iter().filter(|gap| gap.status == status);
+            let calls = gaps
+                .map(|gap| gap.checkpoints)
+                .reduce(u64::saturating_add)?;
+            Some(HEADER.map(|column| match column {
+                "STATUS" => label(status).to_owned(),
+                "CALLS" => calls.to_string(),
+                _ => "?".to_owned(),
+            }))
+        });
     let rows: Vec<_> = [HEADER.map(String::from)]
         .into_iter()
         .chain(findings)
@@ -182,28 +206,45 @@ fn write_table(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
     Ok(())
 }
 
-/// Those of the affected conversations.
-fn write_pull_requests(f: &mut Formatter<'_>, findings: &[Finding]) -> fmt::Result {
-    let affected = findings
+/// Those that are affected, then those that may be.
+fn write_pull_requests(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
+    let named = |wanted: &dyn Fn(&Review) -> bool| {
+        let reviews = report.pull_requests.iter().filter(|it| wanted(it));
+        let names = reviews.map(|it| escape::message(&it.pull_request.to_string()).to_string());
+        names.collect::<Vec<_>>()
+    };
+    let affected = report
+        .substrates
         .iter()
-        .filter(|finding| finding.status == Status::Affected);
-    let (mut known, mut unlinked) = (BTreeSet::new(), BTreeSet::new());
-    for share in affected.flat_map(|finding| finding.conversations.iter().flatten()) {
-        match &share.conversation.pull_requests {
-            Some(pull_requests) => known.extend(pull_requests),
-            None => drop(unlinked.insert(share.conversation.name())),
+        .filter(|it| it.status == Status::Affected);
+    let shares = affected.flat_map(|finding| finding.conversations.iter().flatten());
+    let unlinked = shares.filter(|share| share.conversation.pull_requests.is_none());
+    let unlinked: BTreeSet<_> = unlinked.map(|share| share.conversation.name()).collect();
+    let count = counted(unlinked.len() as u64, "conversation");
+    let mut to_review = named(&|it| it.status == Status::Affected);
+    to_review.extend((!unlinked.is_empty()).then(|| format!("unknown for {count}")));
+    let has = |it: &Review, code| it.causes.iter().any(|cause| cause.cause == code);
+    let by_history = |it: &Review| has(it, Code::BaseMatches) || has(it, Code::HistoryOnly);
+    for (heading, names) in [
+        ("to review", to_review),
+        (
+            "built on a commit that matches",
+            named(&|it| has(it, Code::BaseMatches)),
+        ),
+        (
+            "known only by their commits",
+            named(&|it| has(it, Code::HistoryOnly)),
+        ),
+        (
+            "that are unknown",
+            named(&|it| it.status == Status::Unknown && !by_history(it)),
+        ),
+    ] {
+        if !names.is_empty() {
+            writeln!(f, "pull requests {heading}: {}", names.join(", "))?;
         }
     }
-    let known = known
-        .iter()
-        .map(|pr| escape::message(&pr.to_string()).to_string());
-    let count = counted(unlinked.len() as u64, "conversation");
-    let unlinked = (!unlinked.is_empty()).then(|| format!("unknown for {count}"));
-    let parts: Vec<_> = known.chain(unlinked).collect();
-    if parts.is_empty() {
-        return Ok(());
-    }
-    writeln!(f, "pull requests to review: {}", parts.join(", "))
+    Ok(())
 }
 
 fn label(status: Status) -> &'static str {

@@ -1,4 +1,4 @@
-//! The report as CSV, one row per checkpoint.
+//! The report as CSV, one row per call.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -6,7 +6,10 @@ use std::io;
 
 use conduct_render::escape;
 
-use crate::report::{Conversation, Finding, Gap, Report, Status};
+use super::findings::{Conversation, Finding, Gap, Report};
+use crate::watchlist::Hit;
+
+const MAX_IN_A_CELL: usize = 20;
 
 const CHECKPOINT: [&str; 3] = ["checkpoint_id", "timestamp", "checkpoints"];
 const SUBSTRATE: [&str; 8] = [
@@ -19,17 +22,24 @@ const SUBSTRATE: [&str; 8] = [
     "advisories",
     "causes",
 ];
-const CONVERSATION: [&str; 4] = ["conversation", "record_digests", "commits", "pull_requests"];
+const CONVERSATION: [&str; 6] = [
+    "conversation",
+    "record_digests",
+    "commits",
+    "pull_requests",
+    "owner",
+    "evidence",
+];
 
 impl Report {
-    /// Writes the checkpoints, which [`Audit::keep_checkpoints`](crate::Audit) must have kept.
+    /// Writes the calls, which [`Audit::keep_checkpoints`](crate::Audit) must have kept.
     ///
-    /// Checkpoints of a gap whose ids are not known share one row, which counts them.
+    /// Calls of a gap whose ids are not known share one row, which counts them.
     pub fn write_csv(&self, out: impl io::Write) -> io::Result<()> {
         let mut csv = csv::Writer::from_writer(out);
         csv.write_record(CHECKPOINT.iter().chain(&SUBSTRATE).chain(&CONVERSATION))
             .map_err(into_io)?;
-        let mut write = |own: [String; 3], substrate: &[String; 8], conversation: &[String; 4]| {
+        let mut write = |own: [String; 3], substrate: &[String; 8], conversation: &[String; 6]| {
             csv.write_record(own.iter().chain(substrate).chain(conversation))
                 .map_err(into_io)
         };
@@ -84,67 +94,48 @@ fn substrate_cells(finding: &Finding) -> [String; 8] {
         cell([&fingerprint.model]),
         cell(&fingerprint.sdk),
         cell(fingerprint.lockfile_hash),
-        cell(
-            hits.clone()
-                .map(ToString::to_string)
-                .collect::<BTreeSet<_>>(),
-        ),
-        cell(hits.flat_map(|hit| &hit.advisory).collect::<BTreeSet<_>>()),
+        packages(hits.clone()),
+        advisories(hits),
         cell(finding.causes.iter().map(|cause| &cause.message)),
     ]
 }
 
 fn gap_cells(gap: &Gap) -> [String; 8] {
     SUBSTRATE.map(|column| match column {
-        "status" => cell([Status::Unknown.as_str()]),
+        "status" => cell([gap.status.as_str()]),
+        "packages" => packages(gap.lockfile_matches.iter()),
+        "advisories" => advisories(gap.lockfile_matches.iter()),
         "causes" => cell([&gap.cause.message]),
         _ => String::new(),
     })
 }
 
-fn conversation_cells(conversation: &Conversation) -> [String; 4] {
+fn packages<'a>(hits: impl Iterator<Item = &'a Hit>) -> String {
+    cell(hits.map(ToString::to_string).collect::<BTreeSet<_>>())
+}
+
+fn advisories<'a>(hits: impl Iterator<Item = &'a Hit>) -> String {
+    cell(hits.flat_map(|hit| &hit.advisory).collect::<BTreeSet<_>>())
+}
+
+fn conversation_cells(conversation: &Conversation) -> [String; 6] {
     [
         conversation.name().map(|name| cell([name])),
         conversation.record_digests.as_ref().map(cell),
         conversation.commits.as_ref().map(cell),
         conversation.pull_requests.as_ref().map(cell),
+        conversation.owner.as_ref().map(|owner| cell([owner])),
+        Some(cell(&conversation.evidence)),
     ]
     .map(|cell| cell.unwrap_or_else(|| "unknown".into()))
 }
 
-/// Values joined by ` | `, in a cell that no spreadsheet runs.
-///
-/// An apostrophe goes before a sign that would open a formula: at the start, and after a semicolon
-/// too, since that is where a spreadsheet in many locales starts a new cell.
+/// Values joined by ` | `, in a cell that no spreadsheet runs. Each row repeats it, so it is short.
 fn cell(values: impl IntoIterator<Item: Display>) -> String {
-    let values = values
-        .into_iter()
-        .map(|value| escape::message(&value.to_string()).to_string());
-    let text = values.collect::<Vec<_>>().join(" | ");
-    let parts = text.split(';').map(|part| {
-        let opening = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
-        let is_formula = opening.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
-        format!("{}{part}", if is_formula { "'" } else { "" })
-    });
-    parts.collect::<Vec<_>>().join(";")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::cell;
-
-    #[test]
-    fn no_cell_opens_a_formula() {
-        for (text, shown) in [
-            ("=1+1", "'=1+1"),
-            (" -1", "' -1"),
-            ("@a/b@1", "'@a/b@1"),
-            ("\t=1", r"\u0009=1"),
-            ("a\n=1", r"a\u000a=1"),
-            ("a;\"+1", "a;'\"+1"),
-            ("a-b=c", "a-b=c"),
-        ] {
-            assert_eq!(cell([text]), shown);
-        }
-    }
+    let mut values = values.into_iter();
+    let mut listed: Vec<_> =
+        (values.by_ref().take(MAX_IN_A_CELL).map(|it| it.to_string())).collect();
+    let more = values.count();
+    listed.extend((more > 0).then(|| format!("and {more} more")));
+    escape::spreadsheet(&listed.join(" | "))
 }
