@@ -5,6 +5,7 @@ need node nodejs
 need npm nodejs
 need curl
 need jq
+need nginx
 export CONDUCT_TEST_SDKS="$CI_TOOLS/sdks"
 python3 -m venv "$CONDUCT_TEST_SDKS/venv"
 "$CONDUCT_TEST_SDKS/venv/bin/pip" install --quiet --disable-pip-version-check \
@@ -21,7 +22,7 @@ awk -v dir="$CONDUCT_TEST_SDKS/snippets" '
     /^```/ { file = "" }
     file { print > file }' docs/gateway-sdks.md
 (
-    python_style="$PWD/conformance/python/pyproject.toml"
+    python_style="$PWD/conformance/pyproject.toml"
     cd "$CONDUCT_TEST_SDKS" || exit
     venv/bin/ruff check --config "$python_style" snippets/*.py
     venv/bin/ruff format --check --config "$python_style" snippets/*.py

@@ -2,32 +2,38 @@
 //! and whether or not it is compressed.
 #![no_main]
 
-// The module is private, and the rest of its crate is sockets and SQLite.
+// These modules are private, and the rest of their crate is sockets and SQLite.
 #[path = "../../crates/gateway/src/response/mod.rs"]
 #[allow(dead_code)]
 mod response;
+#[path = "../../crates/gateway/src/skim.rs"]
+#[allow(dead_code)]
+mod skim;
 
 use std::io::Write;
 
 use bytes::Bytes;
 use flate2::write::GzEncoder;
-use response::{Api, Layout, Reader, Report};
+use response::{Api, Reader, Report};
 
-const APIS: [Api; 4] = [
+const APIS: [Api; 7] = [
     Api::AnthropicMessages,
     Api::OpenAiChat,
     Api::OpenAiResponses,
+    Api::Embeddings,
     Api::Gemini,
+    Api::GeminiInteractions,
+    Api::Bedrock,
 ];
-const LAYOUTS: [Layout; 3] = [Layout::Json, Layout::Events, Layout::EventsHidingUsage];
 
 fn read(mut reader: Reader, body: &[u8], chunk_size: usize) -> Option<(Vec<u8>, Report, bool)> {
     let mut passed = Vec::new();
     for chunk in body.chunks(chunk_size) {
-        passed.extend(reader.push(Bytes::copy_from_slice(chunk)).ok()?);
+        passed.extend(reader.push(Bytes::copy_from_slice(chunk), false).ok()?);
     }
-    passed.extend(reader.withheld());
-    Some((passed, reader.report().into_owned(), reader.take_ending()))
+    passed.extend(reader.push(Bytes::new(), true).ok()?);
+    reader.report().usage(None);
+    Some((passed, reader.report().clone(), reader.take_ending()))
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -35,13 +41,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     };
     let (choice, size) = (usize::from(*choice), usize::from(*size) + 1);
-    let (api, layout) = (APIS[choice % 4], LAYOUTS[choice / 4 % 3]);
-    let reader = |gzip| Reader::new(api, layout, gzip);
-    let hides = layout == Layout::EventsHidingUsage;
+    let (api, hides) = (APIS[choice % APIS.len()], choice >= 128);
+    let reader = |gzip| Reader::new(Report::new(api), gzip, hides);
 
     let whole = read(reader(false), body, usize::MAX).unwrap();
     assert_eq!(read(reader(false), body, size).unwrap(), whole);
-    assert!(whole.0 == body || (hides && api == Api::OpenAiChat && whole.0.len() < body.len()));
+    assert!(whole.0 == body || (hides && whole.0.len() < body.len()));
 
     let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(body).unwrap();

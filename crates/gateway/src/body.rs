@@ -1,5 +1,6 @@
 //! Taking bodies in, within limits of size and time, and sending them out.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -13,12 +14,33 @@ use tokio::runtime::Handle;
 use tokio::time::timeout;
 
 use crate::failure::Failure;
+use crate::held::Held;
+use crate::memory::{Arriving, Budget};
 
-/// How long the rest of a refused request is read and thrown away.
-const LINGER: Duration = Duration::from_secs(5);
+/// How long the rest of a refused request is read and thrown away, and how long it may pause.
+const LINGER: Duration = Duration::from_secs(30);
+const LINGER_PAUSE: Duration = Duration::from_secs(5);
 
 /// A body that the gateway sends. An error breaks the connection.
 pub type Body = UnsyncBoxBody<Bytes, Failure>;
+
+/// The body of a request to a provider.
+#[derive(Debug)]
+pub enum Payload {
+    /// It can be sent again.
+    Held(Held),
+    /// It is passed on as it arrives.
+    Passing(Body),
+}
+
+impl From<Payload> for Body {
+    fn from(payload: Payload) -> Self {
+        match payload {
+            Payload::Held(body) => Self::new(body),
+            Payload::Passing(body) => body,
+        }
+    }
+}
 
 pub fn whole(bytes: impl Into<Bytes>) -> Body {
     Body::new(Full::new(bytes.into()).map_err(|never| match never {}))
@@ -41,7 +63,7 @@ pub fn json(text: impl Into<Bytes>) -> Response<Body> {
 }
 
 /// The next bytes of a body. Trailers are dropped.
-pub async fn next_chunk(body: &mut Incoming) -> hyper::Result<Option<Bytes>> {
+async fn next_chunk(body: &mut Incoming) -> hyper::Result<Option<Bytes>> {
     let frame = body.frame().await.transpose()?;
     Ok(frame.and_then(|frame| frame.into_data().ok()))
 }
@@ -63,24 +85,37 @@ impl ClientBody {
         }
     }
 
-    pub async fn read(mut self, max_bytes: u64) -> Result<Bytes, Failure> {
-        let mut bytes = Vec::new();
+    /// The whole body, within the `budget`. Each chunk is `seen` as it arrives.
+    pub async fn hold(
+        mut self,
+        budget: &Arc<Budget>,
+        max_bytes: u64,
+        mut seen: impl FnMut(&[u8]),
+    ) -> Result<Held, Failure> {
+        let mut body = Arriving::new(budget, self.announced().try_into().unwrap_or(0));
         while let Some(chunk) = self.chunk(max_bytes).await? {
-            bytes.extend_from_slice(&chunk);
+            body.push(&chunk)?;
+            seen(&chunk);
         }
-        Ok(bytes.into())
+        body.finish()
     }
 
     /// The body for a provider, passed on as it arrives.
-    pub fn pass_on(self, max_bytes: u64) -> Result<Body, Failure> {
+    pub fn pass_on(self, max_bytes: u64) -> Result<Payload, Failure> {
         self.check_size(max_bytes)?;
         if self.unread.is_none() {
-            return Ok(Body::default());
+            return Ok(Payload::Held(Held::default()));
         }
-        Ok(streamed(stream::try_unfold(
-            self,
-            move |mut body| async move { Ok(body.chunk(max_bytes).await?.map(|chunk| (chunk, body))) },
-        )))
+        let next = move |mut body: Self| async move {
+            Ok(body.chunk(max_bytes).await?.map(|chunk| (chunk, body)))
+        };
+        Ok(Payload::Passing(streamed(stream::try_unfold(self, next))))
+    }
+
+    /// How much more the client has said that it will send.
+    fn announced(&self) -> u64 {
+        let unread = self.unread.as_ref();
+        unread.map_or(0, |body| body.size_hint().lower())
     }
 
     async fn chunk(&mut self, max_bytes: u64) -> Result<Option<Bytes>, Failure> {
@@ -100,11 +135,7 @@ impl ClientBody {
     }
 
     fn check_size(&self, max_bytes: u64) -> Result<(), Failure> {
-        let announced = self
-            .unread
-            .as_ref()
-            .map_or(0, |body| body.size_hint().lower());
-        if self.received.saturating_add(announced) > max_bytes {
+        if self.received.saturating_add(self.announced()) > max_bytes {
             return Err(Failure::BodyTooLarge(max_bytes));
         }
         Ok(())
@@ -116,7 +147,9 @@ impl ClientBody {
 impl Drop for ClientBody {
     fn drop(&mut self) {
         if let (Some(mut body), Ok(runtime)) = (self.unread.take(), Handle::try_current()) {
-            let discard = async move { while let Ok(Some(_)) = next_chunk(&mut body).await {} };
+            let discard = async move {
+                while let Ok(Ok(Some(_))) = timeout(LINGER_PAUSE, next_chunk(&mut body)).await {}
+            };
             runtime.spawn(async { timeout(LINGER, discard).await });
         }
     }

@@ -23,8 +23,16 @@ pub struct Config {
     pub proxy_key: Option<AccessKey>,
     /// Where calls go. A provider that is not here is not served.
     pub upstreams: Vec<Upstream>,
-    /// Certificate authorities to trust for upstreams, as PEM, besides Mozilla's.
+    /// Certificate authorities to trust for upstreams, as PEM, besides the platform's.
     pub extra_roots: Option<String>,
+    /// The `http://` proxy through which `https` upstreams are reached, as `HTTPS_PROXY` has it.
+    /// Empty for none.
+    pub https_proxy: String,
+    /// The hosts that are reached without it, as `NO_PROXY` has them.
+    pub no_proxy: String,
+    /// The bytes that open connections and requests may hold together, such as
+    /// [`DEFAULT_MEMORY`](crate::DEFAULT_MEMORY).
+    pub memory: usize,
     /// How long to wait for clients and providers.
     pub timeouts: Timeouts,
     /// Where the ledger is.
@@ -60,6 +68,11 @@ pub enum StartError {
     /// `extra_roots` has no certificate, or one that cannot be used.
     #[error("the certificate authorities are not PEM certificates")]
     BadRoots,
+    /// `https_proxy` cannot be used. Going around it might not be allowed.
+    #[error(
+        "the proxy for HTTPS must be written http://HOST:PORT or http://USER:PASSWORD@HOST:PORT"
+    )]
+    BadProxy,
     /// The TLS library refused its settings.
     #[error("cannot set up TLS: {0}")]
     Tls(String),

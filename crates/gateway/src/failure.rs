@@ -5,7 +5,7 @@ use std::time::Duration;
 use conduct_events::InvalidName;
 use conduct_substrate::InvalidLockfileHash;
 use conduct_substrate::headers::ERROR;
-use http::header::{ALLOW, HeaderValue, WWW_AUTHENTICATE};
+use http::header::{ALLOW, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{Response, StatusCode};
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ pub enum Failure {
     #[error("a path cannot have a `.` or `..` segment")]
     InvalidPath,
     #[error("{0}")]
-    InvalidQuery(&'static str),
+    InvalidQuery(String),
     #[error("line {line}: {problem}; nothing was stored")]
     InvalidEvent { line: usize, problem: String },
     #[error("{0}; nothing was stored")]
@@ -31,6 +31,8 @@ pub enum Failure {
     BodyStalled,
     #[error("the request's body is larger than the limit of {} MiB", .0 >> 20)]
     BodyTooLarge(u64),
+    #[error("the gateway has no room for this request now; try again")]
+    Overloaded,
     #[error("send the gateway's API key in X-Mnemom-Api-Key")]
     NeedsApiKey,
     #[error("send the gateway's proxy key in X-Mnemom-Api-Key")]
@@ -84,6 +86,7 @@ impl Failure {
             Self::ProviderUnreachable(_) => (StatusCode::BAD_GATEWAY, "provider-unreachable"),
             Self::ProviderFailed(_) => (StatusCode::BAD_GATEWAY, "provider-failed"),
             Self::LedgerUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "ledger-unavailable"),
+            Self::Overloaded => (StatusCode::SERVICE_UNAVAILABLE, "overloaded"),
             Self::KeysUnavailable => (StatusCode::SERVICE_UNAVAILABLE, "keys-unavailable"),
             Self::ProviderSilent(_) => (StatusCode::GATEWAY_TIMEOUT, "provider-silent"),
         }
@@ -100,6 +103,7 @@ impl Failure {
             Self::NeedsApiKey => {
                 headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
             }
+            Self::Overloaded => headers.insert(RETRY_AFTER, HeaderValue::from_static("1")),
             // The provider has been paid, and Anthropic's and OpenAI's SDKs would pay it twice more.
             Self::LedgerUnavailable => {
                 headers.insert("x-should-retry", HeaderValue::from_static("false"))

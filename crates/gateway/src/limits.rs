@@ -10,6 +10,13 @@ pub const MAX_CALL_BYTES: u64 = 128 << 20;
 pub const MAX_UPLOAD_BYTES: u64 = 8 << 30;
 /// The body of `POST /v1/events`.
 pub const MAX_EVENTS_BYTES: u64 = 16 << 20;
+/// What open connections and requests may hold together, unless a gateway is told otherwise. It
+/// has room for the largest call, and with it the whole process stays under a gibibyte.
+pub const DEFAULT_MEMORY: usize = 512 << 20;
+/// What is set aside for a client's connection: its buffers.
+pub const CONNECTION_BYTES: usize = 48 << 10;
+/// And for a request to a provider: that connection's buffers, and a decompressor.
+pub const EXCHANGE_BYTES: usize = 96 << 10;
 /// Either timeout. A clock could not count to the longest `Duration`.
 pub const MAX_TIMEOUT: Duration = Duration::from_hours(720);
 

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use http::Uri;
-use http::uri::{Authority, Scheme};
+use http::uri::{Authority, InvalidUri, PathAndQuery, Scheme};
+use http::{HeaderValue, Uri};
 
 /// A provider whose API is served under `/<name>/`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,10 +87,28 @@ impl Upstream {
         format!("{name} at {}://{}", self.scheme, self.authority)
     }
 
-    /// The address of `path`, which is below the upstream's own. It cannot change the host.
+    /// Its scheme, host and port.
+    #[allow(clippy::expect_used, reason = "a URI needs only these three parts")]
+    pub(crate) fn origin(&self) -> Uri {
+        let origin = Uri::builder().scheme(self.scheme.clone());
+        let origin = origin.authority(self.authority.clone()).path_and_query("/");
+        origin.build().expect("a whole URI")
+    }
+
+    /// Its `Host` header.
+    #[allow(clippy::expect_used, reason = "an authority is printable ASCII")]
+    pub(crate) fn host(&self) -> HeaderValue {
+        let is_https = self.scheme == Scheme::HTTPS;
+        let usual_port = if is_https { ":443" } else { ":80" };
+        let authority = self.authority.as_str();
+        let host = authority.strip_suffix(usual_port).unwrap_or(authority);
+        host.parse().expect("a header's value")
+    }
+
+    /// What to ask it for, to get `path` below its own.
     /// An API version that ends one and starts the other, as in the base URLs that compatible
     /// servers publish, is not doubled.
-    pub(crate) fn uri(&self, path: &str, query: Option<&str>) -> Result<Uri, http::Error> {
+    pub(crate) fn target(&self, path: &str, query: Option<&str>) -> Result<Uri, InvalidUri> {
         let (mark, query) = query.map_or(("", ""), |query| ("?", query));
         let first = path.split('/').next().unwrap_or_default();
         let is_version = matches!(first.as_bytes(), [b'v', b'0'..=b'9', ..]);
@@ -98,11 +116,7 @@ impl Upstream {
             Some((before, last)) if is_version && last == first => before,
             _ => &self.base_path,
         };
-        Uri::builder()
-            .scheme(self.scheme.clone())
-            .authority(self.authority.clone())
-            .path_and_query([base, "/", path, mark, query].concat())
-            .build()
+        PathAndQuery::try_from([base, "/", path, mark, query].concat()).map(Uri::from)
     }
 }
 
@@ -160,7 +174,7 @@ mod tests {
             ("/openai", "openai/models", "/openai/openai/models"),
         ] {
             let upstream: Upstream = format!("openai=https://a.test{base}").parse().unwrap();
-            assert_eq!(upstream.uri(path, None).unwrap().path(), forwarded);
+            assert_eq!(upstream.target(path, None).unwrap().path(), forwarded);
         }
     }
 

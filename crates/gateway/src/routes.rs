@@ -8,29 +8,36 @@ use http::{Method, Request, Response};
 use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 
-use crate::api::ReadApi;
+use crate::api::{Agents, Calls, Conversations, Query, ReadApi};
 use crate::body::{self, Body, ClientBody};
 use crate::failure::Failure;
+use crate::ledgers::Ledgers;
 use crate::limits::MAX_EVENTS_BYTES;
+use crate::memory::Budget;
 use crate::monitor::Monitor;
 use crate::proxy::Proxy;
+use crate::recorder::Recorder;
 use crate::{AccessKey, Config, Provider, StartError};
 
 #[derive(Debug)]
 pub struct Routes {
     pub client_timeout: Duration,
     pub monitor: Arc<Monitor>,
+    pub budget: Arc<Budget>,
+    pub proxy: Proxy,
     api_key: AccessKey,
     proxy_key: Option<AccessKey>,
-    api: Arc<ReadApi>,
-    proxy: Arc<Proxy>,
+    api: ReadApi,
+    recorder: Arc<Recorder>,
 }
 
 /// The gateway's own routes.
 enum Route<'a> {
     Health,
     KeySet,
-    Checkpoints { agent: &'a str },
+    Agents,
+    Conversations,
+    Checkpoints { agent: Option<&'a str> },
     Bundle { conversation: &'a str },
     Events,
     Metrics,
@@ -43,11 +50,14 @@ impl<'a> Route<'a> {
         match path {
             "/health" => Some(Self::Health),
             "/v1/.well-known/jwks.json" => Some(Self::KeySet),
+            "/v1/agents" => Some(Self::Agents),
+            "/v1/conversations" => Some(Self::Conversations),
+            "/v1/checkpoints" => Some(Self::Checkpoints { agent: None }),
             "/v1/events" => Some(Self::Events),
             "/metrics" => Some(Self::Metrics),
             "/openapi.json" => Some(Self::Description),
             _ => between("/v1/agents/", "/checkpoints")
-                .map(|agent| Self::Checkpoints { agent })
+                .map(|agent| Self::Checkpoints { agent: Some(agent) })
                 .or_else(|| {
                     between("/v1/conversations/", "/bundle")
                         .map(|conversation| Self::Bundle { conversation })
@@ -59,14 +69,22 @@ impl<'a> Route<'a> {
 impl Routes {
     pub fn new(config: Config) -> Result<Self, StartError> {
         let monitor = Arc::new(Monitor::new(config.log));
-        let api = Arc::new(ReadApi::new(&config, monitor.clone()));
-        let proxy = Arc::new(Proxy::new(&config, api.open_ledger()?, monitor.clone())?);
+        let (ledgers, budget) = (
+            Ledgers::open(&config, monitor.clone())?,
+            Budget::new(config.memory),
+        );
+        let recorder = Recorder::start(ledgers.clone(), monitor.clone());
+        let recorder = Arc::new(recorder.map_err(StartError::Thread)?);
+        let proxy = Proxy::new(&config, recorder.clone(), budget.clone())?;
+        let api = ReadApi::new(ledgers, config.keyring, monitor.clone());
         Ok(Self {
             client_timeout: config.timeouts.client,
             monitor,
+            budget,
             api_key: config.api_key,
             proxy_key: config.proxy_key,
             api,
+            recorder,
             proxy,
         })
     }
@@ -108,20 +126,28 @@ impl Routes {
             _ => return Err(Failure::WrongMethod("GET, HEAD")),
         }
 
-        let query = uri.query().unwrap_or_default();
+        let query = || Query::parse(uri.query().unwrap_or_default());
         Ok(match route {
-            Route::Health => body::json(r#"{"status":"ok"}"#),
+            Route::Health if !self.recorder.is_healthy() => return Err(Failure::LedgerUnavailable),
+            Route::Health => self
+                .api
+                .check()
+                .await
+                .map(|()| body::json(r#"{"status":"ok"}"#))?,
             Route::KeySet => body::json(self.api.key_set()?),
-            Route::Checkpoints { agent } => body::json(self.api.checkpoints(agent, query).await?),
+            Route::Agents => body::json(self.api.list(Agents::new(query())?).await?),
+            Route::Conversations => body::json(self.api.list(Conversations::new(query())?).await?),
+            Route::Checkpoints { agent } => {
+                body::json(self.api.list(Calls::new(agent, query())?).await?)
+            }
             Route::Bundle { conversation } => body::json(self.api.bundle(conversation).await?),
-            Route::Events => body::json(
-                self.api
-                    .store_events(body.read(MAX_EVENTS_BYTES).await?)
-                    .await?,
-            ),
+            Route::Events => {
+                let events = body.hold(&self.budget, MAX_EVENTS_BYTES, |_| ()).await?;
+                body::json(self.api.store_events(events, &self.budget).await?)
+            }
             Route::Metrics => body::typed(
                 "text/plain; version=0.0.4; charset=utf-8",
-                self.monitor.metrics().to_string(),
+                self.monitor.metrics(self.budget.used()),
             ),
             Route::Description => body::json(include_str!("../openapi.json")),
         })

@@ -14,13 +14,15 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_io_timeout::TimeoutStream;
 
 use crate::config::{Config, StartError};
-use crate::limits::MAX_HEAD_BYTES;
+use crate::failure::Failure;
+use crate::limits::{CONNECTION_BYTES, MAX_HEAD_BYTES};
 use crate::routes::Routes;
 
 /// Room for a fleet that connects all at once.
 const BACKLOG: u32 = 4096;
 /// The pause after a failure to accept, which is mostly a lack of file descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(500);
+const TIDY_INTERVAL: Duration = Duration::from_secs(5);
 
 /// A gateway that is listening.
 #[derive(Debug)]
@@ -69,9 +71,14 @@ impl Gateway {
     /// Dropping the runtime instead cuts those calls off. They are still recorded.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
         let (connections, mut stop) = (GracefulShutdown::new(), pin!(stop));
+        let mut tidying = tokio::time::interval(TIDY_INTERVAL);
         loop {
             let accepted = tokio::select! {
                 accepted = self.listener.accept() => accepted,
+                _ = tidying.tick() => {
+                    self.routes.proxy.close_idle_connections();
+                    continue;
+                }
                 () = &mut stop => break,
             };
             match accepted {
@@ -92,6 +99,9 @@ impl Gateway {
 }
 
 async fn converse(stream: TcpStream, routes: Arc<Routes>, watcher: Watcher) {
+    let Ok(_lease) = routes.budget.lease(CONNECTION_BYTES) else {
+        return routes.monitor.failed(&Failure::Overloaded);
+    };
     // Without it a small event can wait for the client's delayed acknowledgement, but no worse.
     let _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);

@@ -1,27 +1,31 @@
-//! `conduct serve` beside nginx as a plain proxy. It needs Linux, `nginx` and `wrk`.
+//! `conduct serve` beside nginx as a plain proxy. It needs Linux, `nginx`, `wrk` and PostgreSQL.
+//! Name parts to run only those: `nginx`, `postgres`, `memory` or `listing`.
 //!
 //! - **Latency and rate.** The provider is a second nginx that answers at once, with a new response
 //!   id each time, so that it hides none of a proxy's cost. wrk posts to it directly, through nginx
 //!   (a worker a core, kept-alive upstream connections, no log) and through the gateway, in turns.
 //!   Each figure is the median of three rounds. Latency is on one connection and rate on 64. Every
 //!   call through the gateway is priced and stored, which the benchmark checks.
+//! - **PostgreSQL.** The rate of plain calls on a local server with its default settings, in turns
+//!   with that on SQLite.
 //! - **Memory.** The gateway's peak resident size with 1,000 gzip streams open, each of which sent
 //!   a 100 KB prompt.
-//! - **Listing.** The first page over HTTP, from ledgers of a thousand and of a million
+//! - **Listing.** Pages over HTTP, from ledgers of a thousand and of a million
 //!   checkpoints in ten conversations. Only the oldest hundred ran on the rare SDK.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::cast_precision_loss)]
 
 mod load;
 
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
+use std::{env, fs};
 
 use conduct_events::{Conversation, Event, EventId, EventKind, Tokens, Usage};
 use conduct_ledger::Ledger;
 use conduct_test_support::Sandbox;
 use conduct_test_support::bench::{Table, Target, conduct_binary, median, ratio, time};
 use conduct_test_support::loopback::{Call, Provider, Serve};
+use conduct_test_support::postgres::Postgres;
 use serde_json::{Value, json};
 
 use self::load::{Measured, Nginx, wrk};
@@ -52,9 +56,17 @@ const LISTINGS: [(&str, &str, Target); 5] = [
 fn main() {
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let (binary, mut table) = (conduct_binary(), Table::default());
-    beside_nginx(&binary, &mut table);
-    open_streams(&binary, &mut table);
-    listing(&binary, &mut table);
+    let named: Vec<_> = env::args().skip(1).filter(|it| it != "--bench").collect();
+    for (name, part) in [
+        ("nginx", beside_nginx as fn(&Path, &mut Table)),
+        ("postgres", on_postgres),
+        ("memory", open_streams),
+        ("listing", listing),
+    ] {
+        if named.is_empty() || named.iter().any(|it| it == name) {
+            part(&binary, &mut table);
+        }
+    }
     table.print();
 }
 
@@ -99,7 +111,7 @@ fn beside_nginx(binary: &Path, table: &mut Table) {
     for (name, bytes, target) in [
         ("1 KB", 1_000, Target::AtMost(1.0)),
         ("100 KB", 100_000, Target::AtMost(1.0)),
-        ("1 MB", 1_000_000, Target::None),
+        ("1 MB", 1_000_000, Target::AtMost(1.0)),
     ] {
         let [direct, nginx, ours] = contest(request(bytes, false), 1, |run| run.median_latency);
         let measured = format!("direct {direct:.0?}, nginx {nginx:.0?}, ours {ours:.0?}");
@@ -121,7 +133,7 @@ fn beside_nginx(binary: &Path, table: &mut Table) {
             &measured,
             ours / nginx,
             "× nginx's",
-            Target::AtLeast(0.334),
+            Target::AtLeast(0.4),
         );
     }
 
@@ -129,6 +141,34 @@ fn beside_nginx(binary: &Path, table: &mut Table) {
     let page = first_page(&gateway, "offset=1000");
     assert!(page["total"].as_u64().unwrap() >= completed);
     assert_eq!(page["checkpoints"][0]["usage"]["output"], 20);
+}
+
+fn on_postgres(binary: &Path, table: &mut Table) {
+    let (provider, server) = (Nginx::provider(), Postgres::start());
+    let (upstream, homes) = (
+        format!("http://{}", provider.address),
+        [Sandbox::new(), Sandbox::new()],
+    );
+    let mut shared = Serve::command(homes[1].command(binary), &upstream);
+    shared
+        .env("CONDUCT_API_KEY", KEY)
+        .env("CONDUCT_LEDGER", server.url());
+    let gateways = [
+        serve(binary, &homes[0], &upstream),
+        Serve::start(&mut shared),
+    ];
+    let load = |gateway: &Serve| wrk(gateway.address, &request(1_000, false), 64);
+    let rounds = [(); ROUNDS].map(|()| gateways.each_ref().map(load));
+    let completed: u64 = rounds.iter().map(|round| round[1].requests).sum();
+    assert!(first_page(&gateways[1], "")["total"].as_u64().unwrap() >= completed);
+
+    let [sqlite, postgres] = [0, 1].map(|contender| {
+        let times = rounds.iter().map(|round| round[contender].time_per_request);
+        median(times.collect()).as_secs_f64().recip()
+    });
+    let measured = format!("SQLite {sqlite:.0}/s, PostgreSQL {postgres:.0}/s");
+    let (work, target) = ("Rate on PostgreSQL", Target::AtLeast(0.5));
+    table.row(work, &measured, postgres / sqlite, "× SQLite's", target);
 }
 
 fn open_streams(binary: &Path, table: &mut Table) {
@@ -190,6 +230,19 @@ fn listing(binary: &Path, table: &mut Table) {
         let measured = format!("{few:.2?} at a thousand, {many:.2?} at a million");
         table.row(work, &measured, ratio(many, few), "× as long", target);
     }
+
+    let near_the_end = first_page(&gateway, "total=false&until=2026-09-21T14:30:00Z");
+    let deep = format!("cursor={}", near_the_end["next_cursor"].as_str().unwrap());
+    let [first, deep] =
+        ["total=false", &deep].map(|query| time(query, || first_page(&gateway, query)));
+    let measured = format!("first {first:.2?}, 999,000 deep {deep:.2?}");
+    table.row(
+        "A deep page",
+        &measured,
+        ratio(deep, first),
+        "× as long",
+        ABOUT_AS_LONG,
+    );
 }
 
 fn stored_call(number: i64) -> Event {

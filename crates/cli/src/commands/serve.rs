@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use conduct_gateway::{AccessKey, Config, Gateway, Provider, StartError, Timeouts, Upstream};
+use conduct_gateway::{
+    AccessKey, Config, DEFAULT_MEMORY, Gateway, Provider, StartError, Timeouts, Upstream,
+};
 use tempfile::NamedTempFile;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
@@ -37,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     upstream_ca: Option<PathBuf>,
 
-    /// Prices for models that the built-in table lacks, in the format of genai-prices.
+    /// Prices that come before the installed and the built-in ones, in the format of genai-prices.
     #[arg(long, value_name = "FILE")]
     prices: Option<PathBuf>,
 
@@ -45,6 +47,11 @@ pub struct Args {
     /// a proxy key.
     #[arg(long)]
     behind_tls: bool,
+
+    /// The memory that open connections and requests may hold together. Past it, the largest get 503
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(16..))]
+    #[arg(default_value_t = u32::try_from(DEFAULT_MEMORY >> 20).unwrap_or(u32::MAX))]
+    memory: u32,
 
     /// How long a provider may stay silent, such as 90s or 2h [default: 1h]
     #[arg(long, value_name = "DURATION", value_parser = clock::positive_duration)]
@@ -114,6 +121,9 @@ impl Args {
             behind_tls: self.behind_tls,
             upstreams,
             extra_roots: self.upstream_ca.as_deref().map(read).transpose()?,
+            https_proxy: variable(["HTTPS_PROXY", "https_proxy"]),
+            no_proxy: variable(["NO_PROXY", "no_proxy"]),
+            memory: usize::try_from(u64::from(self.memory) << 20)?,
             timeouts: Timeouts {
                 client: self.client_timeout.unwrap_or(usual.client),
                 provider: self.provider_timeout.unwrap_or(usual.provider),
@@ -131,6 +141,12 @@ impl Args {
 fn address(text: &str) -> Result<SocketAddr> {
     let mut addresses = text.to_socket_addrs().context("write HOST:PORT")?;
     addresses.next().context("the host has no address")
+}
+
+/// The first of these spellings of a variable that is set to something.
+fn variable(names: [&str; 2]) -> String {
+    let mut values = names.into_iter().filter_map(|name| env::var(name).ok());
+    values.find(|value| !value.is_empty()).unwrap_or_default()
 }
 
 fn key_from(variable: &str) -> Result<Option<AccessKey>> {
@@ -189,6 +205,7 @@ fn with_advice(error: StartError) -> anyhow::Error {
         }
         StartError::NeedsProxyKey => anyhow!("{error}; set {PROXY_KEY}"),
         StartError::BadRoots => anyhow!("--upstream-ca: {error}"),
+        StartError::BadProxy => anyhow!("HTTPS_PROXY: {error}"),
         other => other.into(),
     }
 }

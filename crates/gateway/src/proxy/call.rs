@@ -1,37 +1,46 @@
-//! A model call, from its forwarding to its checkpoint.
+//! A model call, from its forwarding to its place in the ledger.
 
 use std::mem;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use conduct_events::{Call, CheckpointId, Conversation, Event, EventId, EventKind, Tokens, Usage};
-use conduct_substrate::headers::ClientStack;
+use conduct_events::{Call, CheckpointId, Conversation, Event, EventId, EventKind, Naming, Tokens};
 use conduct_substrate::{Fingerprint, Model};
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderName, HeaderValue};
+use http::HeaderMap;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
 use http::response::Parts;
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Proxy;
 use super::caller::Caller;
 use super::endpoint::Endpoint;
-use super::request::Members;
 use crate::failure::Failure;
 use crate::provider::Provider;
-use crate::recorder::Entry;
-use crate::response::{Api, Layout, Reader, Report};
+use crate::recorder::{Entry, Recorder};
+use crate::request::Members;
+use crate::response::{Api, Reader, Report};
 
 const CHECKPOINT_ID: HeaderName = HeaderName::from_static("x-aip-checkpoint-id");
+/// Where Bedrock's `invoke` has its counts, whatever the model, and their names elsewhere.
+const BEDROCK_COUNTS: [(&str, &str); 4] = [
+    ("x-amzn-bedrock-input-token-count", "inputTokens"),
+    ("x-amzn-bedrock-output-token-count", "outputTokens"),
+    (
+        "x-amzn-bedrock-cache-read-input-token-count",
+        "cacheReadInputTokens",
+    ),
+    (
+        "x-amzn-bedrock-cache-write-input-token-count",
+        "cacheWriteInputTokens",
+    ),
+];
 
 /// A call that is on its way to a provider. It is stored when its response is about to end or, if
 /// it never gets that far, when this is dropped. Tokens that are reported after what looked like
-/// the end amend the same checkpoint.
+/// the end amend the same call.
 pub struct OpenCall {
-    proxy: Arc<Proxy>,
-    id: CheckpointId,
-    api: Api,
-    hides_usage: bool,
+    recorder: Arc<Recorder>,
+    known_by: KnownBy,
     refused: bool,
     /// There is none for a refusal, or for an encoding that was not asked for.
     reader: Option<Reader>,
@@ -41,41 +50,49 @@ pub struct OpenCall {
     has_news: bool,
 }
 
+enum KnownBy {
+    /// It is a new call.
+    Checkpoint(CheckpointId),
+    /// It asks after an earlier one.
+    ResponseId(String),
+}
+
 /// What the request said.
 struct Asked {
     provider: Provider,
+    api: Api,
     model: Option<Model>,
     caller: Caller,
-    conversation: Conversation,
+    conversation: (Conversation, Naming),
     streams: bool,
     at: Timestamp,
 }
 
 impl OpenCall {
     pub fn new(
-        proxy: Arc<Proxy>,
+        recorder: Arc<Recorder>,
         provider: Provider,
-        endpoint: Endpoint,
+        endpoint: &Endpoint,
         caller: Caller,
         request: &Members,
     ) -> Self {
         let at = Timestamp::now();
-        let model = endpoint.model.or_else(|| request.model());
-        proxy.monitor.call_opened();
+        let model = endpoint.model.as_deref().or(request.model.as_deref());
+        recorder.monitor.call_opened();
+        // Ordered by time, so that the ledger's index of them grows at one end.
+        let id = CheckpointId::from_bytes(uuid::Uuid::now_v7().into_bytes());
         Self {
-            proxy,
-            // Ordered by time, so that the ledger's index of them grows at one end.
-            id: CheckpointId::from_bytes(uuid::Uuid::now_v7().into_bytes()),
-            api: endpoint.api,
-            hides_usage: false,
+            recorder,
+            known_by: KnownBy::Checkpoint(id),
             refused: false,
             reader: None,
             asked: Asked {
                 provider,
-                model: model.as_deref().and_then(Model::shaped),
-                conversation: caller.conversation(|| request.session_id(), at),
+                api: endpoint.api,
+                model: model.and_then(Model::shaped),
+                conversation: caller.conversation(request.session_id.as_deref(), at),
                 caller,
-                streams: endpoint.streams || request.streams(),
+                streams: endpoint.streams || request.streams,
                 at,
             },
             recorded: None,
@@ -83,63 +100,52 @@ impl OpenCall {
         }
     }
 
+    /// Makes this a request after the call with `response_id`. It can only add to a stored call.
+    pub fn following_up(mut self, response_id: String) -> Self {
+        self.known_by = KnownBy::ResponseId(response_id);
+        self
+    }
+
     pub fn streams(&self) -> bool {
         self.asked.streams
     }
 
-    /// The request to send in place of this one, if its stream would otherwise carry no usage.
-    pub fn ask_for_usage(&mut self, request: &Members) -> Option<Vec<u8>> {
-        let carries_none = self.api == Api::OpenAiChat && self.streams();
-        let rewritten = carries_none.then(|| request.asking_for_usage())??;
-        self.hides_usage = true;
-        Some(rewritten)
-    }
-
     /// Takes the response's status and headers, and makes them the client's.
-    pub fn answered(&mut self, head: &mut Parts) {
-        if let Ok(id) = HeaderValue::try_from(self.id.to_string()) {
+    pub fn answered(&mut self, head: &mut Parts, hides_usage: bool) {
+        if let KnownBy::Checkpoint(id) = &self.known_by
+            && let Ok(id) = HeaderValue::try_from(id.to_string())
+        {
             head.headers.insert(CHECKPOINT_ID, id);
         }
         self.refused = !head.status.is_success();
-        let lower_case = |name| {
-            head.headers
-                .get(name)
-                .map(|value| value.as_bytes().to_ascii_lowercase())
-        };
-        let gzip = match lower_case(CONTENT_ENCODING).as_deref() {
+        let encoding = head.headers.get(CONTENT_ENCODING);
+        let gzip = match encoding
+            .map(|it| it.as_bytes().to_ascii_lowercase())
+            .as_deref()
+        {
             _ if self.refused => return,
             None | Some(b"" | b"identity") => false,
             Some(b"gzip" | b"x-gzip") => true,
             Some(_) => return,
         };
-        let has_events = match lower_case(CONTENT_TYPE) {
-            Some(name) if name.starts_with(b"text/event-stream") => true,
-            Some(name) if name.starts_with(b"application/json") => false,
-            _ => self.streams(),
-        };
-        let layout = match (has_events, self.hides_usage) {
-            (false, _) => Layout::Json,
-            (true, false) => Layout::Events,
-            (true, true) => {
-                head.headers.remove(CONTENT_LENGTH);
-                head.headers.remove(CONTENT_ENCODING);
-                Layout::EventsHidingUsage
-            }
-        };
-        self.reader = Some(Reader::new(self.api, layout, gzip));
+        if hides_usage {
+            head.headers.remove(CONTENT_LENGTH);
+            head.headers.remove(CONTENT_ENCODING);
+        }
+        let mut report = Report::new(self.asked.api);
+        if self.asked.api == Api::Bedrock {
+            report.take_bedrock_counts(bedrock_counts(&head.headers));
+        }
+        self.reader = Some(Reader::new(report, gzip, hides_usage));
     }
 
     /// Reads a chunk of the response, and gives the client's bytes for it. If they would end the
-    /// call, its checkpoint is stored first.
+    /// call, it is stored first.
     pub async fn pass(&mut self, mut chunk: Bytes, is_last: bool) -> Result<Bytes, Failure> {
         if let Some(reader) = &mut self.reader {
             self.has_news |= !chunk.is_empty();
-            chunk = reader
-                .push(chunk)
-                .map_err(|cause| Failure::ProviderFailed(cause.to_string()))?;
-            if is_last && !reader.withheld().is_empty() {
-                chunk = [&chunk, reader.withheld()].concat().into();
-            }
+            let passed = reader.push(chunk, is_last);
+            chunk = passed.map_err(|cause| Failure::ProviderFailed(cause.to_string()))?;
         }
         if self.reader.as_mut().is_some_and(Reader::take_ending) || is_last {
             self.store().await?;
@@ -149,7 +155,9 @@ impl OpenCall {
 
     /// Whether an event of ours could follow what the client has been given.
     pub fn can_add_event(&self) -> bool {
-        self.reader.as_ref().is_some_and(Reader::is_between_events)
+        let reader = self.reader.as_ref();
+        let expects_events = self.asked.streams && self.asked.api != Api::Bedrock;
+        reader.is_some_and(|reader| reader.is_between_events(expects_events))
     }
 
     /// Stores what is known of a call that has failed.
@@ -162,7 +170,7 @@ impl OpenCall {
 
     async fn store(&mut self) -> Result<(), Failure> {
         match self.take_entry() {
-            Some(entry) => self.proxy.recorder.store(entry).await,
+            Some(entry) => self.recorder.store(entry).await,
             None => Ok(()),
         }
     }
@@ -172,37 +180,51 @@ impl OpenCall {
         if !mem::take(&mut self.has_news) {
             return None;
         }
-        let report = self.reader.as_ref().map(Reader::report).unwrap_or_default();
+        let report = self.reader.as_ref().map(Reader::report);
         let tokens = if self.refused {
             Tokens::Refused
         } else {
-            let object = report.usage.as_ref();
-            object.and_then(|object| usage(self.api, object)).into()
+            report
+                .and_then(|it| it.usage(self.asked.model.as_ref()))
+                .into()
         };
-        let amends = self.recorded.replace(tokens.clone());
-        (amends.as_ref() != Some(&tokens)).then(|| Entry {
-            event: self.event(&report, tokens),
-            amends,
+        let is_follow_up = matches!(self.known_by, KnownBy::ResponseId(_));
+        if self.recorded.as_ref() >= Some(&tokens) || (is_follow_up && tokens.usage().is_none()) {
+            return None;
+        }
+        Some(Entry {
+            event: self.event(report, tokens.clone()),
+            amends: self.recorded.replace(tokens),
+            is_follow_up,
         })
     }
 
-    fn event(&self, report: &Report, tokens: Tokens) -> Event {
-        let Asked { caller, model, .. } = &self.asked;
-        let answered_by = || Model::shaped(report.model.as_deref()?);
-        let model = model.clone().or_else(answered_by);
-        let substrate = fingerprint(self.asked.provider, model, caller.stack.clone());
-        let response_id = report.response_id.as_deref();
+    fn event(&self, report: Option<&Report>, tokens: Tokens) -> Event {
+        let served_by = report.and_then(|report| report.model.clone());
+        let mut call = Call::new(self.asked.fingerprint(served_by.as_ref()), tokens);
+        let conversation;
+        (conversation, call.naming) = self.asked.conversation.clone();
+        call.served_by = served_by;
+        // By this id the same call in an agent's log is known to be the same.
+        let response_id = report.and_then(Report::response_id);
+        let id = match &self.known_by {
+            KnownBy::Checkpoint(id) => {
+                (call.agent, call.checkpoint_id) =
+                    (Some(self.asked.caller.agent.clone()), Some(*id));
+                response_id.map_or((*id).into(), EventId::global)
+            }
+            KnownBy::ResponseId(in_path) => {
+                // Whoever fetches an answer says nothing of what the call ran on.
+                (call.substrate.sdk, call.substrate.lockfile_hash) = (None, None);
+                call.naming = Naming::Own;
+                EventId::global(response_id.unwrap_or(in_path))
+            }
+        };
         Event {
-            conversation: self.asked.conversation.clone(),
-            // By this id the same call in an agent's log is known to be the same.
-            id: response_id.map_or(self.id.into(), EventId::global),
+            conversation,
+            id,
             at: self.asked.at,
-            kind: EventKind::Call(Call {
-                agent: Some(caller.agent.clone()),
-                checkpoint_id: Some(self.id),
-                served_by: answered_by(),
-                ..Call::new(substrate, tokens)
-            }),
+            kind: EventKind::Call(call),
         }
     }
 }
@@ -210,25 +232,25 @@ impl OpenCall {
 impl Drop for OpenCall {
     fn drop(&mut self) {
         if let Some(entry) = self.take_entry() {
-            drop(self.proxy.recorder.store(entry));
+            drop(self.recorder.store(entry));
         }
-        self.proxy.monitor.call_closed();
+        self.recorder.monitor.call_closed();
     }
 }
 
-#[allow(clippy::expect_used, reason = "the names are constants")]
-fn fingerprint(provider: Provider, model: Option<Model>, stack: ClientStack) -> Fingerprint {
-    let model = model.unwrap_or_else(|| "unknown".parse().expect("a model's name"));
-    stack.fingerprint(provider.name().parse().expect("a provider's name"), model)
+impl Asked {
+    #[allow(clippy::expect_used, reason = "the names are constants")]
+    fn fingerprint(&self, served_by: Option<&Model>) -> Fingerprint {
+        let model = self.model.as_ref().or(served_by).cloned();
+        let model = model.unwrap_or_else(|| "unknown".parse().expect("a model's name"));
+        let provider = self.provider.name().parse().expect("a provider's name");
+        self.caller.stack.clone().fingerprint(provider, model)
+    }
 }
 
-fn usage(api: Api, object: &Map<String, Value>) -> Option<Usage> {
-    match api {
-        Api::AnthropicMessages => Usage::from_anthropic(&Deserialize::deserialize(object).ok()?),
-        Api::OpenAiChat => Usage::from_openai_chat(&Deserialize::deserialize(object).ok()?),
-        Api::OpenAiResponses => {
-            Usage::from_openai_responses(&Deserialize::deserialize(object).ok()?)
-        }
-        Api::Gemini => Usage::from_gemini(&Deserialize::deserialize(object).ok()?),
-    }
+fn bedrock_counts(headers: &HeaderMap) -> Map<String, Value> {
+    let counts = BEDROCK_COUNTS.into_iter().filter_map(|(header, name)| {
+        Some((name.to_owned(), headers.get(header)?.to_str().ok()?.into()))
+    });
+    counts.collect()
 }

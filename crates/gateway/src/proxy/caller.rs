@@ -1,26 +1,36 @@
 //! Whose call it is, as its headers say.
 
-use conduct_events::{Agent, Conversation};
+use conduct_events::{Agent, Conversation, Naming};
 use conduct_substrate::headers::ClientStack;
-use http::HeaderMap;
+use http::{HeaderMap, HeaderName};
 use jiff::Timestamp;
 
 use crate::failure::Failure;
 
-const AGENT: &str = "x-mnemom-agent";
-/// In order of precedence: ours, Claude Code's, and Codex's two spellings.
-const CONVERSATION: [&str; 4] = [
-    "x-mnemom-conversation-id",
-    "x-claude-code-session-id",
-    "session-id",
-    "session_id",
+static AGENT: HeaderName = HeaderName::from_static("x-mnemom-agent");
+/// In order of precedence. A side agent belongs to the conversation that started it, as in logs.
+static CONVERSATION: [(HeaderName, Naming); 6] = [
+    (
+        HeaderName::from_static("x-mnemom-conversation-id"),
+        Naming::Label,
+    ),
+    (
+        HeaderName::from_static("x-claude-code-session-id"),
+        Naming::Own,
+    ),
+    // Codex's root thread, in two spellings.
+    (HeaderName::from_static("session-id"), Naming::Own),
+    (HeaderName::from_static("session_id"), Naming::Own),
+    // opencode's.
+    (HeaderName::from_static("x-parent-session-id"), Naming::Own),
+    (HeaderName::from_static("x-session-id"), Naming::Own),
 ];
 
 #[derive(Debug)]
 pub struct Caller {
     pub stack: ClientStack,
     pub agent: Agent,
-    named: Option<Conversation>,
+    named: Option<(Conversation, Naming)>,
 }
 
 impl Caller {
@@ -29,26 +39,21 @@ impl Caller {
             let value = headers.get(name).filter(|value| !value.is_empty())?;
             Some(String::from_utf8_lossy(value.as_bytes()))
         };
+        let mut names = CONVERSATION.iter();
         Ok(Self {
             stack: ClientStack::from_headers(headers)?,
-            agent: text(AGENT).as_deref().unwrap_or("default").parse()?,
-            named: CONVERSATION
-                .into_iter()
-                .find_map(text)
-                .map(|id| Conversation::new(&id)),
+            agent: text(&AGENT).as_deref().unwrap_or("default").parse()?,
+            named: names
+                .find_map(|(name, naming)| Some((Conversation::new(&text(name)?), *naming))),
         })
     }
 
     /// The conversation in the headers, else the one in the body, else the agent's for that day.
-    pub fn conversation(
-        &self,
-        in_body: impl FnOnce() -> Option<String>,
-        at: Timestamp,
-    ) -> Conversation {
-        self.named.clone().unwrap_or_else(|| {
-            let id = in_body().filter(|id| !id.is_empty());
-            let of_the_day = || format!("{}:{}", self.agent.as_str(), at.strftime("%F"));
-            Conversation::new(&id.unwrap_or_else(of_the_day))
+    pub fn conversation(&self, in_body: Option<&str>, at: Timestamp) -> (Conversation, Naming) {
+        let in_body = || in_body.map(|id| (Conversation::new(id), Naming::Own));
+        self.named.clone().or_else(in_body).unwrap_or_else(|| {
+            let name = format!("{}:{}", self.agent.as_str(), at.strftime("%F"));
+            (Conversation::new(&name), Naming::Day)
         })
     }
 }

@@ -7,6 +7,58 @@ use crate::failure::Failure;
 use crate::provider::Provider;
 use crate::response::Api;
 
+/// What the metrics and the log call a request that is not recorded: the first of these that its
+/// path has as a segment or an action. So no client's text ever reaches them.
+const KINDS: [&str; 36] = [
+    "count_tokens",
+    "count-tokens",
+    "counttokens",
+    "input_tokens",
+    "batches",
+    "batchgeneratecontent",
+    "asyncbatchembedcontent",
+    "async-invoke",
+    "invoke-with-bidirectional-stream",
+    "predict",
+    "predictlongrunning",
+    "rawpredict",
+    "streamrawpredict",
+    "complete",
+    "speech",
+    "transcriptions",
+    "translations",
+    "images",
+    "videos",
+    "moderations",
+    "rerank",
+    "realtime",
+    "threads",
+    "assistants",
+    "sessions",
+    "conversations",
+    "fine_tuning",
+    "vector_stores",
+    "cachedcontents",
+    "files",
+    "uploads",
+    "operations",
+    "responses",
+    "interactions",
+    "completions",
+    "models",
+];
+
+/// What a request to a provider is for.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It calls a model.
+    Call(Endpoint),
+    /// It asks after the earlier call with this id, whose usage may only now be known.
+    FollowUp(Api, String),
+    /// It passes through unrecorded, as this kind of request.
+    Other(&'static str),
+}
+
 /// A path that calls a model.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Endpoint {
@@ -17,50 +69,92 @@ pub struct Endpoint {
     pub streams: bool,
 }
 
-impl Endpoint {
+impl Purpose {
     /// Judges by the last segments, since Azure, Vertex and compatible servers differ in the
     /// first. The path is read as a lenient server would read it, so that no other spelling of a
     /// model call goes unrecorded.
-    pub fn of(provider: Provider, method: &Method, path: &str) -> Result<Option<Self>, Failure> {
+    pub fn of(provider: Provider, method: &Method, path: &str) -> Result<Self, Failure> {
         let path = percent_decode_str(path).decode_utf8_lossy();
-        let segments = path
-            .rsplit(['/', '\\'])
-            .filter(|segment| !segment.is_empty());
+        let segments = path.split(['/', '\\']).filter(|it| !it.is_empty());
+        let segments: Vec<_> = segments.collect();
         // The provider would resolve these, perhaps to a path above the upstream's.
-        if segments
-            .clone()
-            .any(|segment| matches!(segment, "." | ".."))
-        {
+        if segments.iter().any(|it| matches!(*it, "." | "..")) {
             return Err(Failure::InvalidPath);
         }
-        if method != Method::POST {
-            return Ok(None);
-        }
+        let call = (method == Method::POST).then(|| Endpoint::of(provider, &segments));
+        let known = call.flatten().map(Self::Call);
+        Ok(known
+            .or_else(|| follow_up(method, &segments))
+            .unwrap_or_else(|| {
+                let words = segments.iter().flat_map(|it| it.split(':'));
+                let is_in_path =
+                    |kind: &&str| words.clone().any(|it| it.eq_ignore_ascii_case(kind));
+                Self::Other(KINDS.into_iter().find(is_in_path).unwrap_or("other"))
+            }))
+    }
+}
 
-        let mut segments = segments.chain([""; 2]);
-        let [last, parent] = [(); 2].map(|()| segments.next().unwrap_or_default());
-        let (model, action) = match last.rsplit_once(':') {
-            Some((model, action)) => (Some(model), action),
-            None => (None, last),
+impl Endpoint {
+    fn of(provider: Provider, segments: &[&str]) -> Option<Self> {
+        let (last, before) = segments.split_last()?;
+        let (mut model, action) = match last.rsplit_once(':') {
+            Some((model, action)) => (Some(model.to_owned()), action),
+            None => (None, *last),
         };
-        let (parent, action) = (parent.to_ascii_lowercase(), action.to_ascii_lowercase());
-        let api = match (provider, &*parent, model, &*action) {
-            (_, "chat", None, "completions") => Api::OpenAiChat,
-            (_, _, None, "responses") | (_, "responses", None, "compact") => Api::OpenAiResponses,
-            (_, _, Some(_), "generatecontent" | "streamgeneratecontent") => Api::Gemini,
-            (_, _, Some("count-tokens"), _) => return Ok(None),
-            (Provider::Anthropic, _, None, "messages")
-            | (Provider::Anthropic, _, Some(_), "rawpredict" | "streamrawpredict") => {
+        let parent = before.last().unwrap_or(&"").to_ascii_lowercase();
+        let action = action.to_ascii_lowercase();
+        let is_anthropics = provider == Provider::Anthropic
+            || before.iter().any(|it| it.eq_ignore_ascii_case("anthropic"));
+        let api = match (&*parent, model.as_deref(), &*action) {
+            (_, None, "messages") if is_anthropics || parent == "v1" => Api::AnthropicMessages,
+            (_, None, "completions") => Api::OpenAiChat,
+            (_, None, "responses")
+            | ("responses", None, "compact")
+            | ("images", None, "generations") => Api::OpenAiResponses,
+            (_, None, "embeddings") | (_, Some(_), "embedcontent" | "batchembedcontents") => {
+                Api::Embeddings
+            }
+            (_, None, "interactions") => Api::GeminiInteractions,
+            (_, Some(_), "generatecontent" | "streamgeneratecontent") => Api::Gemini,
+            (_, Some("count-tokens"), _) => return None,
+            (_, Some(_), "rawpredict" | "streamrawpredict") if is_anthropics => {
                 Api::AnthropicMessages
             }
-            _ => return Ok(None),
+            (
+                _,
+                None,
+                "invoke" | "invoke-with-response-stream" | "converse" | "converse-stream",
+            ) => {
+                // The model may be an ARN, which has slashes.
+                let start = before
+                    .iter()
+                    .position(|it| it.eq_ignore_ascii_case("model"))?;
+                model = Some(before[start + 1..].join("/"));
+                Api::Bedrock
+            }
+            _ => return None,
         };
-        Ok(Some(Self {
+        Some(Self {
             api,
-            model: model.map(str::to_owned),
-            streams: action.starts_with("stream"),
-        }))
+            model,
+            streams: action.contains("stream"),
+        })
     }
+}
+
+/// Fetching a response or an interaction, or cancelling one.
+fn follow_up(method: &Method, segments: &[&str]) -> Option<Purpose> {
+    let ((&Method::GET, [.., collection, id]) | (&Method::POST, [.., collection, id, "cancel"])) =
+        (method, segments)
+    else {
+        return None;
+    };
+    let api = match &*collection.to_ascii_lowercase() {
+        "responses" => Api::OpenAiResponses,
+        "interactions" => Api::GeminiInteractions,
+        _ => return None,
+    };
+    Some(Purpose::FollowUp(api, (*id).to_owned()))
 }
 
 #[cfg(test)]
@@ -70,28 +164,34 @@ mod tests {
 
     #[test]
     fn model_calls_are_known_in_every_spelling() {
+        let (messages, chat) = (Api::AnthropicMessages, Api::OpenAiChat);
         for (provider, path, api, model) in [
-            (Anthropic, "/v1/messages", Api::AnthropicMessages, None),
-            (Anthropic, "//v1/%4Dessages/", Api::AnthropicMessages, None),
+            (Anthropic, "/v1/messages", messages, None),
+            (Anthropic, "//v1/%4Dessages/", messages, None),
+            (OpenAi, "/api/v1/messages", messages, None),
             (
                 Anthropic,
                 "/p/models/c@1:streamRawPredict",
-                Api::AnthropicMessages,
+                messages,
                 Some("c@1"),
             ),
             (
-                OpenAi,
-                "/deployments/d/chat/completions",
-                Api::OpenAiChat,
-                None,
+                Gemini,
+                "/publishers/anthropic/models/c:rawPredict",
+                messages,
+                Some("c"),
             ),
+            (OpenAi, "/deployments/d/chat/completions", chat, None),
+            (OpenAi, "/v1/completions", chat, None),
+            (Gemini, "/v1beta/openai/chat/completions", chat, None),
             (OpenAi, "/v1/responses", Api::OpenAiResponses, None),
             (OpenAi, "/v1/responses/compact", Api::OpenAiResponses, None),
+            (OpenAi, "/v1/embeddings", Api::Embeddings, None),
             (
                 Gemini,
-                "/v1beta/openai/chat/completions",
-                Api::OpenAiChat,
-                None,
+                "/v1/models/e:batchEmbedContents",
+                Api::Embeddings,
+                Some("e"),
             ),
             (
                 Gemini,
@@ -99,10 +199,28 @@ mod tests {
                 Api::Gemini,
                 Some("g:8b"),
             ),
+            (
+                Gemini,
+                "/v1beta/interactions",
+                Api::GeminiInteractions,
+                None,
+            ),
+            (
+                Anthropic,
+                "/model/a.b-v1:0/invoke",
+                Api::Bedrock,
+                Some("a.b-v1:0"),
+            ),
+            (
+                OpenAi,
+                "/model/arn%3Ap%2Fa.b/converse-stream",
+                Api::Bedrock,
+                Some("arn:p/a.b"),
+            ),
         ] {
-            let endpoint = Endpoint::of(provider, &Method::POST, path)
-                .unwrap()
-                .unwrap();
+            let Ok(Purpose::Call(endpoint)) = Purpose::of(provider, &Method::POST, path) else {
+                panic!("{path}");
+            };
             assert_eq!(
                 (endpoint.api, endpoint.model.as_deref()),
                 (api, model),
@@ -112,26 +230,29 @@ mod tests {
     }
 
     #[test]
-    fn other_paths_are_not_calls() {
-        for (provider, path) in [
-            (Anthropic, "/"),
-            (Anthropic, "/v1/messages/count_tokens"),
-            (Anthropic, "/v1/messages/batches"),
-            (Anthropic, "/p/models/count-tokens:rawPredict"),
-            (OpenAi, "/v1/threads/t/messages"),
-            (OpenAi, "/v1/responses/input_tokens"),
-            (OpenAi, "/v1/chat/completions/stored-id"),
-            (Gemini, "/v1beta/models/g:countTokens"),
+    fn other_paths_have_a_kind_that_is_none_of_their_text() {
+        for (provider, path, kind) in [
+            (Anthropic, "/", "other"),
+            (Anthropic, "/SECRET", "other"),
+            (Anthropic, "/v1/messages/count_tokens", "count_tokens"),
+            (Anthropic, "/v1/messages/batches", "batches"),
+            (
+                Anthropic,
+                "/p/models/count-tokens:rawPredict",
+                "count-tokens",
+            ),
+            (OpenAi, "/v1/threads/t/messages", "threads"),
+            (OpenAi, "/v1/responses/input_tokens", "input_tokens"),
+            (OpenAi, "/v1/chat/completions/stored-id", "completions"),
+            (OpenAi, "/v1/audio/speech", "speech"),
+            (Gemini, "/v1beta/models/g:countTokens", "counttokens"),
         ] {
             assert_eq!(
-                Endpoint::of(provider, &Method::POST, path).unwrap(),
-                None,
-                "{path}"
+                Purpose::of(provider, &Method::POST, path),
+                Ok(Purpose::Other(kind))
             );
         }
-        assert_eq!(
-            Endpoint::of(OpenAi, &Method::GET, "/v1/chat/completions").unwrap(),
-            None
-        );
+        let listing = Purpose::of(OpenAi, &Method::GET, "/v1/chat/completions");
+        assert_eq!(listing, Ok(Purpose::Other("completions")));
     }
 }

@@ -2,127 +2,199 @@
 
 mod call;
 mod caller;
-mod client;
 mod endpoint;
 mod headers;
 mod relay;
-mod request;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use conduct_ledger::Ledger;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HOST};
 use http::request::Parts;
-use http::{Request, Response};
+use http::{Response, StatusCode};
 
 use self::call::OpenCall;
 use self::caller::Caller;
-use self::client::Client;
-use self::endpoint::Endpoint;
+use self::endpoint::{Endpoint, Purpose};
 use self::relay::Relay;
-use self::request::Members;
-use crate::body::{self, Body, ClientBody};
+use crate::body::{Body, ClientBody, Payload};
+use crate::client::Client;
 use crate::failure::Failure;
-use crate::limits::{MAX_CALL_BYTES, MAX_UPLOAD_BYTES};
-use crate::monitor::Monitor;
+use crate::held::Held;
+use crate::limits::{EXCHANGE_BYTES, MAX_UPLOAD_BYTES};
+use crate::memory::Budget;
 use crate::recorder::Recorder;
-use crate::{Config, Provider, StartError, Upstream};
+use crate::request::{Intake, Members};
+use crate::response::Api;
+use crate::{Config, Provider, StartError};
 
 #[derive(Debug)]
 pub struct Proxy {
-    upstreams: Vec<Upstream>,
-    client: Client,
+    clients: Vec<Arc<Client>>,
+    intake: Intake,
+    budget: Arc<Budget>,
     patience: Duration,
-    recorder: Recorder,
-    monitor: Arc<Monitor>,
+    recorder: Arc<Recorder>,
+}
+
+/// A request that is ready for its provider.
+struct Outgoing {
+    head: Parts,
+    payload: Payload,
+    call: Option<OpenCall>,
+    /// The request as the client wrote it, if we have changed it to ask for usage.
+    unchanged: Option<Box<(Parts, Held)>>,
 }
 
 impl Proxy {
-    pub fn new(config: &Config, ledger: Ledger, monitor: Arc<Monitor>) -> Result<Self, StartError> {
+    pub fn new(
+        config: &Config,
+        recorder: Arc<Recorder>,
+        budget: Arc<Budget>,
+    ) -> Result<Self, StartError> {
         Ok(Self {
-            upstreams: config.upstreams.clone(),
-            client: Client::new(config.extra_roots.as_deref(), config.timeouts.provider)?,
+            clients: Client::for_each(config)?,
+            intake: Intake::new(budget.clone()),
+            budget,
             patience: config.timeouts.provider,
-            recorder: Recorder::start(ledger, monitor.clone()).map_err(StartError::Thread)?,
-            monitor,
+            recorder,
         })
+    }
+
+    pub fn close_idle_connections(&self) {
+        self.clients.iter().for_each(|client| client.close_idle());
     }
 
     /// Answers a request whose path is `/<provider>/<path>`.
     pub async fn forward(
-        self: &Arc<Self>,
+        &self,
         provider: Provider,
         path: &str,
         mut head: Parts,
         body: ClientBody,
     ) -> Result<Response<Body>, Failure> {
-        let upstream = self
-            .upstreams
-            .iter()
-            .find(|upstream| upstream.provider() == provider)
-            .ok_or(Failure::NoRoute)?;
-        let uri = upstream.uri(path, head.uri.query());
-        head.uri = uri.map_err(|_| Failure::InvalidPath)?;
+        let mut clients = self.clients.iter();
+        let client = clients.find(|client| client.upstream.provider() == provider);
+        let client = client.ok_or(Failure::NoRoute)?;
+        let target = client.upstream.target(path, head.uri.query());
+        head.uri = target.map_err(|_| Failure::InvalidPath)?;
         let caller = Caller::from_headers(&head.headers)?;
-        let endpoint = Endpoint::of(provider, &head.method, path)?;
+        let purpose = Purpose::of(provider, &head.method, path)?;
         if headers::ask_for_websocket(&head.headers) {
             return Err(Failure::WebSocket);
         }
         headers::for_provider(&mut head.headers);
+        head.headers.insert(HOST, client.upstream.host());
         head.version = http::Version::HTTP_11;
 
-        let (body, call) = if let Some(endpoint) = endpoint {
-            let body = body.read(MAX_CALL_BYTES).await?;
-            let (body, call) = self.open(provider, endpoint, caller, &mut head, body)?;
-            (body, Some(call))
-        } else {
-            (body.pass_on(MAX_UPLOAD_BYTES)?, None)
-        };
-        self.exchange(upstream, Request::from_parts(head, body), call)
-            .await
-    }
-
-    /// Reads a model call, and gives the body to forward.
-    fn open(
-        self: &Arc<Self>,
-        provider: Provider,
-        endpoint: Endpoint,
-        caller: Caller,
-        head: &mut Parts,
-        body: Bytes,
-    ) -> Result<(Body, OpenCall), Failure> {
-        let plain = request::decoded(&head.headers, &body)?;
-        let members = Members::of(&plain);
-        let mut call = OpenCall::new(self.clone(), provider, endpoint, caller, &members);
-        let rewritten = call.ask_for_usage(&members);
-        // A chunk cannot be taken out of a compressed stream.
-        headers::narrow_accept_encoding(&mut head.headers, rewritten.is_none());
-        if rewritten.is_some() {
-            head.headers.remove(CONTENT_ENCODING);
-            head.headers.remove(CONTENT_LENGTH);
-        }
-        Ok((body::whole(rewritten.map_or(body, Bytes::from)), call))
-    }
-
-    async fn exchange(
-        &self,
-        upstream: &Upstream,
-        request: Request<Body>,
-        mut call: Option<OpenCall>,
-    ) -> Result<Response<Body>, Failure> {
-        let response = self.client.send(upstream, request).await;
-        if let (Err(failure), Some(call)) = (&response, &mut call) {
+        let lease = self.budget.lease(EXCHANGE_BYTES)?;
+        let outgoing = self.prepare(provider, purpose, caller, head, body).await?;
+        let mut call = outgoing.call;
+        let sent = self.send(client, outgoing.head, outgoing.payload, outgoing.unchanged);
+        let sent = sent.await;
+        if let (Err(failure), Some(call)) = (&sent, &mut call) {
             call.fail(failure).await;
         }
-        let (mut head, source) = response?.into_parts();
+        let (response, hides_usage) = sent?;
+        let (mut head, relay) = response.into_parts();
         headers::for_client(&mut head.headers);
         head.version = http::Version::HTTP_11;
+        // A provider that knows the length has finished, even if it was asked for a stream.
+        let is_whole = head.headers.contains_key(CONTENT_LENGTH);
         if let Some(call) = &mut call {
-            call.answered(&mut head);
+            call.answered(&mut head, hides_usage);
         }
-        let relay = Relay::new(source, self.patience, call, self.monitor.clone());
-        Ok(Response::from_parts(head, relay.into_body().await?))
+        let body = relay.into_body(call, is_whole, lease).await?;
+        Ok(Response::from_parts(head, body))
+    }
+
+    async fn prepare(
+        &self,
+        provider: Provider,
+        purpose: Purpose,
+        caller: Caller,
+        mut head: Parts,
+        body: ClientBody,
+    ) -> Result<Outgoing, Failure> {
+        let open = |endpoint, members| {
+            OpenCall::new(self.recorder.clone(), provider, endpoint, caller, members)
+        };
+        let mut unchanged = None;
+        let (payload, call) = match purpose {
+            Purpose::Other(kind) => {
+                self.recorder.monitor.passed(provider.name(), kind);
+                (body.pass_on(MAX_UPLOAD_BYTES)?, None)
+            }
+            Purpose::FollowUp(api, response_id) => {
+                headers::narrow_accept_encoding(&mut head.headers, true);
+                let query = head.uri.query().unwrap_or_default();
+                let endpoint = Endpoint {
+                    api,
+                    model: None,
+                    streams: query.contains("stream=true"),
+                };
+                let call = open(&endpoint, &Members::default()).following_up(response_id);
+                (body.pass_on(MAX_UPLOAD_BYTES)?, Some(call))
+            }
+            Purpose::Call(endpoint) => {
+                let must_ask = endpoint.api == Api::OpenAiChat;
+                let received = self.intake.receive(&head.headers, body, must_ask).await?;
+                headers::narrow_accept_encoding(&mut head.headers, true);
+                let mut body = received.body;
+                if let Some(changed) = received.asking_for_usage {
+                    unchanged = Some(Box::new((head.clone(), body)));
+                    body = changed;
+                    // A chunk cannot be taken out of a compressed stream.
+                    headers::narrow_accept_encoding(&mut head.headers, false);
+                    head.headers.remove(CONTENT_ENCODING);
+                    head.headers.remove(CONTENT_LENGTH);
+                }
+                (
+                    Payload::Held(body),
+                    Some(open(&endpoint, &received.members)),
+                )
+            }
+        };
+        Ok(Outgoing {
+            head,
+            payload,
+            call,
+            unchanged,
+        })
+    }
+
+    /// Gives the response, and whether it has usage that the client did not ask for.
+    async fn send(
+        &self,
+        client: &Arc<Client>,
+        mut head: Parts,
+        mut payload: Payload,
+        mut unchanged: Option<Box<(Parts, Held)>>,
+    ) -> Result<(Response<Relay>, bool), Failure> {
+        loop {
+            let response = client.send(head, payload).await?;
+            let monitor = self.recorder.monitor.clone();
+            let mut response = response.map(|body| Relay::new(body, self.patience, monitor));
+            let Some(as_written) = unchanged.take() else {
+                return Ok((response, false));
+            };
+            if !may_refuse_our_change(&mut response).await {
+                return Ok((response, true));
+            }
+            (head, payload) = (as_written.0, Payload::Held(as_written.1));
+        }
+    }
+}
+
+/// Servers refuse a member that they do not know with 400 or 422, and need not say which it was.
+async fn may_refuse_our_change(response: &mut Response<Relay>) -> bool {
+    match response.status() {
+        StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => true,
+        status if status.is_success() => false,
+        _ => {
+            let body = response.body_mut().peek().await;
+            let mut names = ["stream_options", "include_usage"].into_iter();
+            names.any(|name| memchr::memmem::find(body, name.as_bytes()).is_some())
+        }
     }
 }

@@ -6,114 +6,122 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream;
-use hyper::body::{Body as _, Incoming};
 use tokio::time::timeout;
 
 use super::call::OpenCall;
 use crate::body::{self, Body};
-use crate::failure::{Failure, with_causes};
+use crate::client::Answer;
+use crate::failure::Failure;
+use crate::memory::Lease;
 use crate::monitor::Monitor;
 
 /// How long a response that is not a stream may take to arrive whole. One that does is stored
 /// before its status goes out, so that a failure can have a status of its own.
 const GATHER_TIME: Duration = Duration::from_millis(100);
-const GATHER_BYTES: usize = 1 << 20;
+const GATHER_BYTES: usize = 128 << 10;
 
 pub struct Relay {
-    /// `None` once the provider has sent everything.
-    source: Option<Incoming>,
-    gathered: Vec<u8>,
+    source: Answer,
+    /// What has been received and not passed on, and the failure that came after it.
+    gathered: (Vec<u8>, Option<Failure>),
     patience: Duration,
-    call: Option<OpenCall>,
     monitor: Arc<Monitor>,
 }
 
+/// A response that goes out as it comes.
+struct Flowing {
+    relay: Relay,
+    call: Option<OpenCall>,
+    _lease: Lease,
+}
+
 enum State {
-    Open(Box<Relay>),
+    Open(Box<Flowing>),
     Failed(Failure),
     Ended,
 }
 
 impl Relay {
-    pub fn new(
-        source: Incoming,
-        patience: Duration,
-        call: Option<OpenCall>,
-        monitor: Arc<Monitor>,
-    ) -> Self {
+    pub fn new(source: Answer, patience: Duration, monitor: Arc<Monitor>) -> Self {
         Self {
-            source: Some(source).filter(|source| !source.is_end_stream()),
-            gathered: Vec::new(),
+            source,
+            gathered: Default::default(),
             patience,
-            call,
             monitor,
         }
     }
 
-    /// The client's body.
-    pub async fn into_body(mut self) -> Result<Body, Failure> {
-        let started = self.start().await;
-        if let (Err(failure), Some(call)) = (&started, &mut self.call) {
+    /// As much of the body as comes soon. It is still passed on.
+    pub async fn peek(&mut self) -> &[u8] {
+        let gather = async {
+            let (bytes, failure) = &mut self.gathered;
+            while !self.source.has_ended() && bytes.len() < GATHER_BYTES && failure.is_none() {
+                match self.source.next().await {
+                    Ok(chunk) => bytes.extend_from_slice(&chunk),
+                    Err(error) => *failure = Some(error),
+                }
+            }
+        };
+        let _ = timeout(GATHER_TIME, gather).await;
+        &self.gathered.0
+    }
+
+    /// The client's body. It goes out in one piece if it is empty, or is no stream and comes soon.
+    pub async fn into_body(
+        mut self,
+        mut call: Option<OpenCall>,
+        is_whole: bool,
+        lease: Lease,
+    ) -> Result<Body, Failure> {
+        if call
+            .as_ref()
+            .is_some_and(|call| is_whole || !call.streams())
+        {
+            self.peek().await;
+        }
+        let whole = match self.gathered.1.take() {
+            None if !self.source.has_ended() => {
+                let state = State::Open(Box::new(Flowing {
+                    relay: self,
+                    call,
+                    _lease: lease,
+                }));
+                return Ok(body::streamed(stream::unfold(state, State::advance)));
+            }
+            None => self.next(call.as_mut()).await,
+            Some(failure) => {
+                // What came before the failure may tell of tokens.
+                if !self.gathered.0.is_empty() {
+                    let _ = self.next(call.as_mut()).await;
+                }
+                Err(failure)
+            }
+        };
+        if let (Err(failure), Some(call)) = (&whole, &mut call) {
             call.fail(failure).await;
         }
-        Ok(match started? {
-            Some(whole) => body::whole(whole),
-            None => body::streamed(stream::unfold(State::Open(Box::new(self)), State::advance)),
-        })
+        whole.map(body::whole)
     }
 
-    /// The whole body, if it is empty or is not a stream and comes soon.
-    async fn start(&mut self) -> Result<Option<Bytes>, Failure> {
-        if self.call.as_ref().is_some_and(|call| !call.streams()) {
-            timeout(GATHER_TIME, self.gather())
-                .await
-                .unwrap_or(Ok(()))?;
-        }
-        match self.source {
-            Some(_) => Ok(None),
-            None => self.next().await.map(Some),
-        }
-    }
-
-    async fn gather(&mut self) -> Result<(), Failure> {
-        while self.source.is_some() && self.gathered.len() < GATHER_BYTES {
-            let chunk = self.receive().await?;
-            self.gathered.extend_from_slice(&chunk);
-        }
-        Ok(())
-    }
-
-    /// The client's next bytes, which may be none. Any that end the call wait for its checkpoint.
-    async fn next(&mut self) -> Result<Bytes, Failure> {
-        let chunk = if self.gathered.is_empty() {
-            let received = timeout(self.patience, self.receive()).await;
+    /// The client's next bytes, which may be none. Any that end the call wait until it is stored.
+    async fn next(&mut self, call: Option<&mut OpenCall>) -> Result<Bytes, Failure> {
+        let chunk = if self.gathered.0.is_empty() {
+            let received = timeout(self.patience, self.source.next()).await;
             received.map_err(|_| Failure::ProviderSilent(self.patience))??
         } else {
-            mem::take(&mut self.gathered).into()
+            mem::take(&mut self.gathered.0).into()
         };
-        match &mut self.call {
-            Some(call) => call.pass(chunk, self.source.is_none()).await,
+        match call {
+            Some(call) => call.pass(chunk, self.source.has_ended()).await,
             None => Ok(chunk),
         }
-    }
-
-    async fn receive(&mut self) -> Result<Bytes, Failure> {
-        let Some(source) = &mut self.source else {
-            return Ok(Bytes::new());
-        };
-        let chunk = body::next_chunk(source).await;
-        let chunk = chunk.map_err(|error| Failure::ProviderFailed(with_causes(&error)))?;
-        if chunk.is_none() || source.is_end_stream() {
-            self.source = None;
-        }
-        Ok(chunk.unwrap_or_default())
     }
 }
 
 impl State {
     async fn advance(self) -> Option<(Result<Bytes, Failure>, Self)> {
-        let mut relay = match self {
-            Self::Open(relay) => relay,
+        let mut flowing = match self {
+            Self::Open(flowing) => flowing,
             Self::Failed(failure) => {
                 // hyper drops what it has not flushed when a body fails, and flushes when one waits.
                 tokio::task::yield_now().await;
@@ -121,23 +129,20 @@ impl State {
             }
             Self::Ended => return None,
         };
-        let can_add_event = relay.call.as_ref().is_some_and(OpenCall::can_add_event);
-        Some(match relay.next().await {
-            Ok(bytes) if relay.source.is_none() => (Ok(bytes), Self::Ended),
-            Ok(bytes) => (Ok(bytes), Self::Open(relay)),
+        let Flowing { relay, call, .. } = &mut *flowing;
+        let can_add_event = call.as_ref().is_some_and(OpenCall::can_add_event);
+        Some(match relay.next(call.as_mut()).await {
+            Ok(bytes) if relay.source.has_ended() => (Ok(bytes), Self::Ended),
+            Ok(bytes) => (Ok(bytes), Self::Open(flowing)),
             Err(failure) => {
                 relay.monitor.failed(&failure);
                 // When the provider is at fault, the client sees what it would have seen without us.
                 let explains = can_add_event && failure == Failure::LedgerUnavailable;
-                let last_words = if explains {
-                    failure.event().into()
-                } else {
-                    Bytes::new()
-                };
-                if let Some(call) = &mut relay.call {
+                let last_words = explains.then(|| failure.event().into());
+                if let Some(call) = call {
                     call.fail(&failure).await;
                 }
-                (Ok(last_words), Self::Failed(failure))
+                (Ok(last_words.unwrap_or_default()), Self::Failed(failure))
             }
         })
     }

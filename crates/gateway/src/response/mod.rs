@@ -1,140 +1,226 @@
-//! Reading a provider's response as it goes by. Bytes in, bytes out: no socket and no ledger.
+//! Reading a provider's response as it goes by, in constant memory. Bytes in, bytes out: no socket
+//! and no ledger.
 
-mod json;
+mod bedrock;
 mod report;
 mod sse;
+mod usage;
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::mem;
 
 use bytes::Bytes;
 use flate2::write::MultiGzDecoder;
 
-use self::json::Document;
-use self::report::Role;
-pub use self::report::{Api, Report};
+use self::bedrock::Frames;
+pub use self::report::Report;
+use self::report::{Field, Role};
 use self::sse::{Piece, Splitter};
+pub use self::usage::Api;
+use crate::skim::{MAX_VALUE_BYTES, Skimmer};
 
-/// The most that is held of one event or one JSON body, after decompression.
-const MAX_HELD_BYTES: usize = 128 << 20;
+/// Gzip is inflated this much at a time, which comes to a megabyte at most.
+const INFLATE_STEP: usize = 1 << 10;
+const DONE: &[u8] = b"[DONE]";
 
-/// How a response body is laid out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
-    Json,
-    Events,
-    /// A chat stream whose usage chunk the client did not ask for, and does not get.
-    EventsHidingUsage,
-}
-
-/// Why a response cannot be read.
+/// A response cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Unreadable {
-    #[error("its gzip is damaged")]
-    BadGzip,
-    #[error("it, or an event in it, is larger than the limit of {} MiB", MAX_HELD_BYTES >> 20)]
-    TooLarge,
-}
+#[error("its gzip is damaged")]
+pub struct BadGzip;
 
 /// Follows one response body, and says what the client gets of it.
 #[derive(Debug)]
 pub struct Reader {
-    api: Api,
-    layout: Layout,
     gunzip: Option<Box<MultiGzDecoder<Vec<u8>>>>,
-    document: Document,
-    splitter: Splitter,
-    hid_previous_event: bool,
-    saw_ending: bool,
+    layout: Layout,
+    events: Events,
+    /// For a chat stream whose usage chunk the client did not ask for, and does not get.
+    hider: Option<Hider>,
+}
+
+/// Told by a body's first byte, since servers mislabel their responses.
+#[derive(Debug)]
+enum Layout {
+    Unknown,
+    /// One response or, as Gemini streams without `alt=sse`, an array of them.
+    Json,
+    Events(Splitter),
+    Bedrock(Frames),
+}
+
+/// Reads one JSON document after another into a report.
+#[derive(Debug)]
+struct Events {
+    skimmer: Skimmer<Field>,
     report: Report,
+    /// The first bytes of the event's data.
+    opening: Vec<u8>,
+    saw_ending: bool,
+}
+
+#[derive(Debug, Default)]
+struct Hider {
+    /// The client's next bytes, and then those of the event that is still arriving.
+    output: Vec<u8>,
+    /// How long that event is so far. A long one is content, and is not kept back.
+    event_length: usize,
+    hid_last_event: bool,
 }
 
 impl Reader {
-    pub fn new(api: Api, layout: Layout, gzip: bool) -> Self {
+    pub fn new(report: Report, gzip: bool, hides_usage: bool) -> Self {
         Self {
-            api,
-            layout,
             gunzip: gzip.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
-            document: Document::default(),
-            splitter: Splitter::default(),
-            hid_previous_event: false,
-            saw_ending: false,
-            report: Report::default(),
+            layout: Layout::Unknown,
+            events: Events {
+                skimmer: Skimmer::new(&report::WANT),
+                report,
+                opening: Vec::new(),
+                saw_ending: false,
+            },
+            hider: hides_usage.then(Hider::default),
         }
     }
 
     /// Takes the next chunk, and gives the client's bytes: that same chunk or, when the usage is
     /// hidden, the events that it completes, decompressed.
-    pub fn push(&mut self, chunk: Bytes) -> Result<Bytes, Unreadable> {
-        let inflated = self.gunzip.as_mut().map(|gunzip| {
-            gunzip.write_all(&chunk)?;
-            gunzip.flush().map(|()| mem::take(gunzip.get_mut()))
-        });
-        let inflated = inflated.transpose().map_err(|_| Unreadable::BadGzip)?;
-        let plain = inflated.as_deref().unwrap_or(&chunk);
-        let held = self.document.bytes().len() + self.splitter.pending().len();
-        if held + plain.len() > MAX_HELD_BYTES {
-            return Err(Unreadable::TooLarge);
-        }
-        if self.layout == Layout::Json {
-            self.saw_ending |= self.document.push(plain);
-            return Ok(chunk);
-        }
-
-        let mut kept = (self.layout == Layout::EventsHidingUsage).then(Vec::new);
-        self.splitter.push(plain, |piece| {
-            let bytes = match piece {
-                Piece::Event(event) => {
-                    let role = self.report.read_event(self.api, event);
-                    self.saw_ending |= role == Role::Ending;
-                    self.hid_previous_event = role == Role::UsageOnly;
-                    event
-                }
-                Piece::LineFeed => b"\n",
-            };
-            if let Some(kept) = kept.as_mut().filter(|_| !self.hid_previous_event) {
-                kept.extend_from_slice(bytes);
+    pub fn push(&mut self, chunk: Bytes, is_last: bool) -> Result<Bytes, BadGzip> {
+        if let Some(mut gunzip) = self.gunzip.take() {
+            for step in chunk.chunks(INFLATE_STEP) {
+                let inflated = gunzip.write_all(step).and_then(|()| gunzip.flush());
+                inflated.map_err(|_| BadGzip)?;
+                self.read(&mem::take(gunzip.get_mut()));
             }
-        });
-        Ok(kept.map_or(chunk, Bytes::from))
+            self.gunzip = Some(gunzip);
+        } else {
+            self.read(&chunk);
+        }
+        Ok(self.hider.as_mut().map_or(chunk, |it| it.release(is_last)))
     }
 
     /// Whether the bytes since this was last asked could make a client take the call as complete,
     /// even if the body's own end never reached it.
     pub fn take_ending(&mut self) -> bool {
-        mem::take(&mut self.saw_ending)
+        mem::take(&mut self.events.saw_ending)
     }
 
-    /// Whether the client's bytes so far are plain events that one more could follow.
-    pub fn is_between_events(&self) -> bool {
-        match self.layout {
-            Layout::Json => false,
-            Layout::Events => self.gunzip.is_none() && self.splitter.pending().is_empty(),
-            Layout::EventsHidingUsage => true,
-        }
-    }
-
-    /// What the client is still owed when the body ends inside an event.
-    pub fn withheld(&self) -> &[u8] {
-        match self.layout {
-            Layout::EventsHidingUsage => self.splitter.pending(),
-            Layout::Json | Layout::Events => &[],
+    /// Whether the client's bytes so far are plain events that one more could follow. Before the
+    /// first byte, that is so if it `expects_events`.
+    pub fn is_between_events(&self, expects_events: bool) -> bool {
+        let is_plain = self.gunzip.is_none() || self.hider.is_some();
+        match (&self.layout, &self.hider) {
+            (Layout::Unknown, _) => is_plain && expects_events,
+            (Layout::Events(_), Some(hider)) => hider.holds_event(),
+            (Layout::Events(splitter), None) => is_plain && !splitter.is_inside_event(),
+            (Layout::Json | Layout::Bedrock(_), _) => false,
         }
     }
 
     /// What the response has said, whether or not it is complete.
-    pub fn report(&self) -> Cow<'_, Report> {
-        let mut report = Cow::Borrowed(&self.report);
-        if self.layout == Layout::Json {
-            report
-                .to_mut()
-                .read_document(self.api, self.document.bytes());
-        } else if !self.splitter.pending().is_empty() {
-            report
-                .to_mut()
-                .read_event(self.api, self.splitter.pending());
+    pub fn report(&self) -> &Report {
+        &self.events.report
+    }
+
+    fn read(&mut self, plain: &[u8]) {
+        let (events, mut hider) = (&mut self.events, self.hider.as_mut());
+        // How much of `plain` the hider has been given.
+        let (mut skipped, mut given) = (0, 0);
+        if matches!(self.layout, Layout::Unknown) {
+            let is_padding = |byte: &u8| b" \t\r\n\xef\xbb\xbf".contains(byte);
+            skipped = plain.iter().take_while(|byte| is_padding(byte)).count();
+            self.layout = match plain.get(skipped) {
+                None => Layout::Unknown,
+                Some(b'{' | b'[') => Layout::Json,
+                Some(0) => Layout::Bedrock(Frames::default()),
+                Some(_) => Layout::Events(Splitter::default()),
+            };
+            if let Some(hider) = &mut hider {
+                hider.output.extend_from_slice(&plain[..skipped]);
+            }
         }
-        report
+        let plain = &plain[skipped..];
+        match &mut self.layout {
+            Layout::Unknown => {}
+            Layout::Json => events.saw_ending |= events.push(plain),
+            Layout::Bedrock(frames) => frames.push(plain, |event, is_bedrocks| {
+                events.push(event);
+                // A Converse stream ends with its usage.
+                let is_usage = events.end() == Role::UsageOnly;
+                events.saw_ending |= is_usage && is_bedrocks;
+            }),
+            Layout::Events(splitter) => {
+                splitter.push(plain, |piece| match (piece, &mut hider) {
+                    (Piece::Data(data), _) => drop(events.push(data)),
+                    (Piece::End(_), None) => drop(events.end()),
+                    (Piece::End(end), Some(hider)) => {
+                        hider.add(&plain[mem::replace(&mut given, end)..end]);
+                        hider.end_event(events.end() == Role::UsageOnly);
+                    }
+                    (Piece::LineFeed, None) => {}
+                    (Piece::LineFeed, Some(hider)) => {
+                        given = 1;
+                        hider
+                            .output
+                            .extend((!hider.hid_last_event).then_some(b'\n'));
+                    }
+                });
+                if let Some(hider) = hider {
+                    hider.add(&plain[given..]);
+                }
+                return;
+            }
+        }
+        if let Some(hider) = hider {
+            hider.output.extend_from_slice(plain);
+        }
+    }
+}
+
+impl Events {
+    /// Tells whether `data` closes a document.
+    fn push(&mut self, data: &[u8]) -> bool {
+        let marks = data.iter().filter(|&&byte| byte != b' ');
+        self.opening
+            .extend(marks.take(DONE.len() - self.opening.len()));
+        let report = &mut self.report;
+        self.skimmer.push(data, |it| report.take(it.field, it.json))
+    }
+
+    fn end(&mut self) -> Role {
+        let role = self.report.end_event();
+        self.saw_ending |= role == Role::Ending || self.opening == DONE;
+        self.opening.clear();
+        self.skimmer.restart();
+        role
+    }
+}
+
+impl Hider {
+    fn add(&mut self, part_of_event: &[u8]) {
+        self.output.extend_from_slice(part_of_event);
+        self.event_length += part_of_event.len();
+    }
+
+    fn holds_event(&self) -> bool {
+        self.event_length <= MAX_VALUE_BYTES
+    }
+
+    fn end_event(&mut self, is_unwanted: bool) {
+        self.hid_last_event = is_unwanted && self.holds_event();
+        if self.hid_last_event {
+            self.output.truncate(self.output.len() - self.event_length);
+        }
+        self.event_length = 0;
+    }
+
+    /// All but an event that may yet be hidden. At the body's end, that is owed to the client too.
+    fn release(&mut self, is_last: bool) -> Bytes {
+        let keeps_event = self.holds_event() && !is_last;
+        let kept = if keeps_event { self.event_length } else { 0 };
+        if kept == self.output.len() {
+            return Bytes::new();
+        }
+        let event = self.output.split_off(self.output.len() - kept);
+        mem::replace(&mut self.output, event).into()
     }
 }

@@ -132,6 +132,8 @@ fn the_first_source_that_names_a_conversation_wins() {
         "newer"
     );
     for name in [
+        "x-session-id",
+        "x-parent-session-id",
         "session_id",
         "session-id",
         "x-claude-code-session-id",
@@ -197,6 +199,18 @@ fn a_compressed_request_is_read_and_forwarded_as_it_came() {
         assert_eq!(served.newest()["model"], "gpt-5");
         assert_eq!(served.provider.requests().pop().unwrap().body, bytes);
     }
+}
+
+#[test]
+fn a_compressed_chat_stream_asks_for_usage_too() {
+    let served = Served::new(Provider::of_models());
+    let frames = [r#"{"model":"gpt-5","#, r#""stream":true}"#];
+    let zstd = frames.map(|text| compress_to_vec(text.as_bytes(), CompressionLevel::Fastest));
+    let call = Call::new("POST", "/openai/v1/chat/completions", zstd.concat());
+    served
+        .send(&call.header("content-encoding", "zstd"))
+        .text(200);
+    assert_eq!(served.newest()["usage"], usage(20));
 }
 
 #[test]

@@ -76,6 +76,8 @@ fn other_paths_pass_through_unrecorded() {
         );
     }
     assert!(served.checkpoints().is_empty());
+    let counted = r#"conduct_unrecorded_requests_total{provider="openai",kind="files"} 3"#;
+    assert!(served.metrics().contains(counted));
 }
 
 #[test]

@@ -38,6 +38,9 @@ impl Served {
                 .map(|text| text.parse().unwrap())
                 .into(),
             extra_roots: None,
+            https_proxy: String::new(),
+            no_proxy: String::new(),
+            memory: conduct_gateway::DEFAULT_MEMORY,
             timeouts: Timeouts::default(),
             ledger: sandbox.path("ledger.sqlite").into(),
             prices: conduct_events::Prices::default(),
@@ -82,6 +85,10 @@ impl Served {
     #[track_caller]
     pub fn newest(&self) -> Value {
         self.checkpoints().into_iter().next().expect("a checkpoint")
+    }
+
+    pub fn metrics(&self) -> String {
+        self.with_key(Call::get("/metrics")).text(200)
     }
 
     /// Makes every write of a call fail, or succeed again.

@@ -111,3 +111,34 @@ fn a_client_that_stops_reading_is_dropped_and_recorded() {
     cut_offs.recv_timeout(Duration::from_mins(1)).unwrap();
     eventually(|| served.checkpoints().len() == 1);
 }
+
+#[test]
+fn unfinished_uploads_share_one_budget_and_shut_nobody_out() {
+    let served = Served::with(Provider::of_models(), |config| config.memory = 16 << 20).unwrap();
+    let held = || {
+        let metrics = served.metrics();
+        let line = metrics
+            .lines()
+            .find_map(|it| it.strip_prefix("conduct_held_bytes "));
+        line.unwrap().parse::<usize>().unwrap()
+    };
+    let unfinished = |bytes: usize| {
+        let call = Call::new("POST", "/anthropic/v1/messages", vec![b' '; bytes]);
+        call.header("content-length", &(bytes + 1).to_string())
+    };
+    let first = unfinished(8 << 20).start(served.address).unwrap();
+    eventually(|| held() > 8 << 20);
+    let refusal = served.send(&unfinished(8 << 20));
+    assert_eq!(refusal.head.header("retry-after"), Some("1"));
+    assert_error(refusal, 503, "overloaded");
+
+    // Ever smaller ones would take all that is left.
+    let smaller = (0..24).map(|n| unfinished((2 << 20) >> (n / 6)).start(served.address));
+    let smaller: Vec<_> = smaller.collect();
+    let body = json!({"model": "claude-sonnet-4-6", "messages": "x".repeat(100_000)});
+    served
+        .send(&Call::post("/anthropic/v1/messages", &body))
+        .text(200);
+    drop((first, smaller));
+    eventually(|| held() < 1 << 20);
+}

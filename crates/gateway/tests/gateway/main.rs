@@ -2,11 +2,15 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod access;
+mod answers;
 mod calls;
 mod failures;
 mod forwarding;
 mod harness;
+mod health;
 mod limits;
+mod listings;
 mod read_api;
+mod retries;
 mod streams;
 mod tls;

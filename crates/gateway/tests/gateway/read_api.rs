@@ -201,7 +201,7 @@ fn a_model_without_a_price_is_named_and_not_signed() {
         "cannot-sign",
     );
     assert!(
-        message.contains("openai:home-made") && message.contains("--prices"),
+        message.contains("openai:home-made") && message.contains("--without-price"),
         "{message}"
     );
 }
@@ -334,10 +334,13 @@ fn the_description_matches_what_is_served() {
         names(&schemas["Checkpoint"]["properties"]),
         names(&served.newest())
     );
-    assert_eq!(
-        names(&schemas["Usage"]["properties"]),
-        names(&served.newest()["usage"])
-    );
+    let usage = schemas["Usage"]["required"].as_array().unwrap().iter();
+    let usage: BTreeSet<_> = usage.map(|it| it.as_str().unwrap().to_owned()).collect();
+    assert_eq!(usage, names(&served.newest()["usage"]));
+    for (list, schema) in [("agents", "Agent"), ("conversations", "Conversation")] {
+        let page = served.with_key(Call::get(&format!("/v1/{list}"))).json(200);
+        assert_eq!(names(&schemas[schema]["properties"]), names(&page[list][0]));
+    }
     for (path, item) in description["paths"].as_object().unwrap() {
         let (call, operation) = match &**path {
             "/{provider}/{path}" => continue,
@@ -350,9 +353,11 @@ fn the_description_matches_what_is_served() {
             "{path}"
         );
         let body = served.with_key(call).text(200);
-        if let Some(members) =
-            operation["responses"]["200"]["content"]["application/json"]["schema"].get("properties")
-        {
+        let mut answer = &operation["responses"]["200"];
+        if let Some(shared) = answer["$ref"].as_str() {
+            answer = description.pointer(&shared[1..]).unwrap();
+        }
+        if let Some(members) = answer["content"]["application/json"]["schema"].get("properties") {
             assert_eq!(
                 names(members),
                 names(&serde_json::from_str(&body).unwrap()),

@@ -1,11 +1,12 @@
 //! Upstreams that speak HTTPS.
 
 use std::io::{self, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::Arc;
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, mpsc};
 use std::thread;
 
-use conduct_test_support::loopback::{Provider, Request, model_chunks};
+use conduct_gateway::{Config, StartError};
+use conduct_test_support::loopback::{Head, Provider, Request, model_chunks};
 use rustls::crypto::ring;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -13,8 +14,12 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use crate::harness::{Served, assert_error, messages, usage};
 
 /// A gateway before a provider that answers once, with a certificate for `name`.
-#[expect(deprecated, reason = "the gateway uses ring too")]
 fn behind_https(name: &str, trusted: bool) -> Served {
+    behind_https_with(name, trusted, |_| {})
+}
+
+#[expect(deprecated, reason = "the gateway uses ring too")]
+fn behind_https_with(name: &str, trusted: bool, adjust: impl FnOnce(&mut Config)) -> Served {
     let identity = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
     let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
     let tls = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()));
@@ -41,6 +46,7 @@ fn behind_https(name: &str, trusted: bool) -> Served {
     let served = Served::with(Provider::of_models(), |config| {
         config.upstreams[0] = upstream.parse().unwrap();
         config.extra_roots = trusted.then(|| identity.cert.pem().replace('\n', "\r\n"));
+        adjust(config);
     });
     served.unwrap()
 }
@@ -61,4 +67,68 @@ fn nothing_is_sent_to_a_server_with_the_wrong_certificate_so_it_costs_nothing() 
         assert!(message.contains("anthropic at https://127."), "{message}");
         assert_eq!(served.newest()["refused"], true);
     }
+}
+
+/// A proxy that makes one tunnel, to this machine alone, and tells what it was asked.
+fn tunnel() -> (String, mpsc::Receiver<Head>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://me:pw@{}", listener.local_addr().unwrap());
+    let (asked, requests) = mpsc::channel();
+    thread::spawn(move || -> io::Result<u64> {
+        let mut client = listener.accept()?.0;
+        let request = Request::read(&mut BufReader::new(&client))?;
+        let port = request.target().rsplit(':').next().unwrap();
+        let mut server = TcpStream::connect(format!("127.0.0.1:{port}"))?;
+        asked.send(request.head).unwrap();
+        client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+        let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+        thread::spawn(move || io::copy(&mut from, &mut to));
+        io::copy(&mut server, &mut client)
+    });
+    (url, requests)
+}
+
+#[test]
+fn a_proxy_carries_https_calls_unless_their_host_is_excepted() {
+    for (no_proxy, is_used) in [
+        ("", true),
+        ("other.test", true),
+        ("a.test, 127.0.0.0/8", false),
+    ] {
+        let (url, requests) = tunnel();
+        let served = behind_https_with("127.0.0.1", true, |config| {
+            (config.https_proxy, config.no_proxy) = (url, no_proxy.into());
+        });
+        // Its upstream is plain HTTP.
+        served.send(&crate::harness::chat(false)).text(200);
+        served
+            .send(&messages(false).header("x-api-key", "SECRET"))
+            .text(200);
+        let asked = requests.try_recv();
+        assert_eq!(asked.is_ok(), is_used, "{no_proxy}");
+        if let Ok(head) = asked {
+            assert!(head.line.starts_with("CONNECT 127.0.0.1:"));
+            assert_eq!(head.header("proxy-authorization"), Some("Basic bWU6cHc="));
+            assert!(!format!("{head:?}").contains("SECRET"));
+        }
+    }
+}
+
+#[test]
+fn a_proxy_that_cannot_be_used_is_not_gone_around() {
+    for proxy in ["socks5://127.0.0.1:1", "not a URL"] {
+        let started = Served::with(Provider::of_models(), |config| {
+            config.upstreams[0] = "anthropic=https://127.0.0.1:1".parse().unwrap();
+            config.https_proxy = proxy.into();
+        });
+        assert!(matches!(started, Err(StartError::BadProxy)), "{proxy}");
+    }
+    let served = behind_https_with("127.0.0.1", true, |config| {
+        config.https_proxy = "http://me:SECRET@127.0.0.1:1".into();
+    });
+    let message = assert_error(served.send(&messages(false)), 502, "provider-unreachable");
+    assert!(
+        message.contains("proxy") && !message.contains("SECRET"),
+        "{message}"
+    );
 }

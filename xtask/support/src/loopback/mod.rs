@@ -1,5 +1,6 @@
 //! A model provider on loopback, and a client that shows exactly what crossed the wire.
 
+mod bedrock;
 mod client;
 mod models;
 mod provider;
@@ -9,6 +10,7 @@ mod wire;
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub use bedrock::bedrock_frame;
 pub use client::{Call, Reply};
 pub use models::{ANSWER, model_chunks};
 pub use provider::{Provider, Request, Responder};

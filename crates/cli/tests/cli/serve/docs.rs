@@ -26,6 +26,11 @@ pub fn shell(sandbox: &Sandbox, script: &str) -> Command {
         ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY"].map(|name| (name, "dummy"));
     let mut shell = manual::shell(sandbox, script);
     shell.envs(keys);
+    // Or boto3 would look for credentials on the network.
+    shell.envs([
+        ("AWS_BEARER_TOKEN_BEDROCK", "dummy"),
+        ("AWS_EC2_METADATA_DISABLED", "true"),
+    ]);
     shell
 }
 

@@ -1,8 +1,12 @@
 //! `conduct serve`, before a provider on loopback.
 
 mod docs;
+mod fleet;
+mod flood;
+mod other_calls;
 mod process;
 mod sdks;
+mod settings;
 mod sharing;
 mod start;
 

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use conduct_substrate::LockfileHash;
-use conduct_test_support::loopback::{ANSWER, Provider, Serve};
+use conduct_test_support::loopback::{ANSWER, Call, Provider, Serve, eventually};
 use conduct_test_support::{Outcome, Sandbox, repository, run};
 use serde_json::{Value, json};
 
 use super::docs::{shell, snippets};
-use super::{checkpoints, start};
+use super::{checkpoints, other_calls, start};
 
 const PAGE: &str = "docs/gateway-sdks.md";
 /// What the snippets of either language call, and how many times.
@@ -41,12 +41,12 @@ impl Trial {
     }
 
     fn new(language: &str, program: &str) -> Self {
-        let (sandbox, provider) = (Sandbox::new(), Provider::of_models());
+        let (sandbox, provider) = (Sandbox::new(), Provider::start(other_calls::answer));
         let gateway = start(&sandbox, &provider);
         sandbox.write("package-lock.json", "{}");
         let script = snippets(PAGE, "sh", &gateway).concat() + program;
         let snippets = snippets(PAGE, language, &gateway);
-        assert_eq!(snippets.len(), CALLS.len());
+        assert!(snippets.len() > CALLS.len());
         Self {
             gateway,
             provider,
@@ -57,8 +57,10 @@ impl Trial {
     }
 
     fn run(&self, snippet: &str) -> Outcome {
-        let base_url = format!("http://{}/", self.gateway.address);
-        assert!(snippet.contains(&base_url), "it would call a real provider");
+        assert!(
+            snippet.contains("://127.0.0.1:"),
+            "it would call a real provider"
+        );
         self.sandbox.write("snippet", snippet);
         run(&mut shell(&self.sandbox, &self.script))
     }
@@ -98,15 +100,52 @@ impl Trial {
         }
     }
 
+    /// Runs the snippet with this number, and gives the model and tokens of each of its calls.
+    fn calls_of(&self, snippet: usize, printed: &[&str]) -> Vec<String> {
+        let before = self.checkpoints().len();
+        let outcome = self.run(&self.snippets[snippet]).exits(0);
+        assert_eq!(outcome.stdout.lines().collect::<Vec<_>>(), printed);
+        let calls = self.checkpoints().into_iter().rev().skip(before);
+        let describe = |call: Value| {
+            assert!(call["cost_mmu"].is_string(), "{call}");
+            let [input, cached, output] =
+                ["input", "cache_read", "output"].map(|it| &call["usage"][it]);
+            format!(
+                "{} {input} {cached} {output}",
+                call["model"].as_str().unwrap()
+            )
+        };
+        calls.map(describe).collect()
+    }
+
+    fn records_other_kinds_of_call(&self) {
+        let expected = [
+            "text-embedding-3-small 130 0 0",
+            "gpt-3.5-turbo-instruct 130 0 20",
+            "gpt-5 100 30 20",
+            "gemini-embedding-001 130 0 0",
+            "gemini-3.5-flash 100 30 20",
+            "gemini-3.5-flash 100 30 20",
+        ];
+        assert_eq!(
+            self.calls_of(CALLS.len(), &["130", ANSWER, ANSWER, ANSWER, "5"]),
+            expected
+        );
+    }
+
     /// Makes the ledger fail at each call of each snippet in turn.
     fn raises_once_for_a_call_that_cannot_be_stored(&self) {
         let ledger = rusqlite::Connection::open(self.sandbox.home("conduct/ledger.db")).unwrap();
         for (snippet, (model, calls)) in self.snippets.iter().zip(CALLS) {
             for stored in 0..calls {
+                // The call that failed before is stored once there is room.
+                ledger
+                    .execute_batch("DROP TRIGGER IF EXISTS no_room")
+                    .unwrap();
+                eventually(|| Call::get("/health").send(self.gateway.address).status == 200);
                 let room = self.checkpoints().len() + stored;
                 let fill_up = format!(
-                    "DROP TRIGGER IF EXISTS no_room;
-                     CREATE TRIGGER no_room BEFORE INSERT ON conduct_calls
+                    "CREATE TRIGGER no_room BEFORE INSERT ON conduct_calls
                      WHEN (SELECT count(*) FROM conduct_calls) >= {room}
                      BEGIN SELECT RAISE(ABORT, 'disk full'); END"
                 );
@@ -168,4 +207,35 @@ fn the_python_sdks_raise_and_do_not_retry_when_the_ledger_fails() {
 #[ignore = "needs Node and the SDKs"]
 fn the_node_sdks_throw_and_do_not_retry_when_the_ledger_fails() {
     Trial::node().raises_once_for_a_call_that_cannot_be_stored();
+}
+
+#[test]
+#[ignore = "needs Python and the SDKs"]
+fn other_kinds_of_call_from_python_are_recorded() {
+    Trial::python().records_other_kinds_of_call();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs Python, the SDKs and nginx"]
+fn calls_to_bedrock_are_recorded() {
+    let mut trial = Trial::python();
+    let front = super::fleet::Front::start([&trial.gateway; 2]);
+    let bedrock = trial.snippets.len() - 1;
+    let url = format!("https://127.0.0.1:{}/", front.port);
+    trial.snippets[bedrock] = trial.snippets[bedrock].replace("https://gateway.example/", &url);
+    let authority = front.sandbox.path("certificate.pem");
+    let variables = format!(
+        "export CONDUCT_PROXY_KEY=dummy AWS_CA_BUNDLE='{}'\n",
+        authority.display()
+    );
+    trial.script.insert_str(0, &variables);
+    let expected = ["us.anthropic.claude-sonnet-4-5-20250929-v1:0 100 30 20"; 4];
+    assert_eq!(trial.calls_of(bedrock, &[ANSWER; 4]), expected);
+}
+
+#[test]
+#[ignore = "needs Node and the SDKs"]
+fn other_kinds_of_call_from_node_are_recorded() {
+    Trial::node().records_other_kinds_of_call();
 }

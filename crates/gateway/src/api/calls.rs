@@ -1,0 +1,111 @@
+//! Listing calls: an agent's, or everyone's.
+
+use conduct_events::{Agent, Conversation, Tokens};
+use conduct_ledger::{Checkpoint, CheckpointFilter, Cursor, Error, Ledger};
+use conduct_substrate::{Fingerprint, LockfileHash, Model, Sdk};
+use serde_json::{Value, json};
+
+use super::query::{Page, Query};
+use super::{Listing, mmu, time};
+use crate::failure::Failure;
+
+#[derive(Debug)]
+pub struct Calls {
+    agent: Option<Agent>,
+    page: Page<Cursor>,
+    offset: u32,
+    wants_total: bool,
+    conversation: Option<Conversation>,
+    parts: Vec<Part>,
+}
+
+/// A condition on the substrate.
+#[derive(Debug)]
+enum Part {
+    Provider(String),
+    Model(String),
+    SdkName(String),
+    Sdk(Option<Sdk>),
+    LockfileHash(LockfileHash),
+    Id(String),
+}
+
+impl Calls {
+    pub fn new(agent: Option<&str>, mut query: Query) -> Result<Self, Failure> {
+        let page = query.page(|text| text.parse().ok())?;
+        let offset = query.parsed("offset", "a whole number from 0 to 4294967295")?;
+        // Counting visits every call, which a deep page must not.
+        let wants_total = query.parsed("total", "true or false")?;
+        let wants_total = wants_total.unwrap_or(page.after.is_none());
+        let conversation = query.text("session_id")?.map(|id| Conversation::new(&id));
+        let parts = [
+            query.text("provider")?.map(Part::Provider),
+            query.text("model")?.map(Part::Model),
+            query.text("sdk")?.map(Part::SdkName),
+            (query.text("sdk_version")?).map(|it| Part::Sdk(Sdk::from_header(&it))),
+            (query.parsed("lockfile_hash", "64 hex digits")?).map(Part::LockfileHash),
+            query.text("substrate_id")?.map(Part::Id),
+        ];
+        query.finish()?;
+        Ok(Self {
+            agent: agent.map(str::parse).transpose()?,
+            page,
+            offset: offset.unwrap_or(0),
+            wants_total,
+            conversation,
+            parts: parts.into_iter().flatten().collect(),
+        })
+    }
+}
+
+impl Listing for Calls {
+    fn page(&self, ledger: &Ledger) -> Result<Value, Error> {
+        let has_parts = |ran_on: &Fingerprint| self.parts.iter().all(|part| part.is_in(ran_on));
+        let mut filter = CheckpointFilter {
+            agent: self.agent.as_ref(),
+            conversation: self.conversation.as_ref(),
+            ran_on: (!self.parts.is_empty()).then_some(&has_parts),
+            since: self.page.since,
+            until: self.page.until,
+            after: None,
+        };
+        let total = self.wants_total.then(|| ledger.count_checkpoints(&filter));
+        filter.after = self.page.after;
+        let mut calls = ledger.checkpoints(&filter, self.page.to_fetch(), self.offset)?;
+        let next_cursor = self.page.cut(&mut calls, |call| call.cursor.to_string());
+        Ok(json!({
+            "checkpoints": calls.iter().map(entry).collect::<Value>(),
+            "total": total.transpose()?,
+            "limit": self.page.limit,
+            "offset": self.offset,
+            "next_cursor": next_cursor,
+        }))
+    }
+}
+
+fn entry(call: &Checkpoint) -> Value {
+    let mut entry = json!(call.substrate);
+    entry["checkpoint_id"] = json!(call.id);
+    entry["agent_id"] = json!(call.agent.as_ref().map(Agent::as_str));
+    entry["session_id"] = json!(call.conversation.as_str());
+    entry["lineage_key"] = json!(call.lineage);
+    entry["timestamp"] = time(call.at);
+    entry["served_by"] = json!(call.served_by.as_ref().map(Model::as_str));
+    entry["usage"] = json!(call.tokens.usage());
+    entry["cost_mmu"] = mmu(call.cost);
+    entry["refused"] = json!(call.tokens == Tokens::Refused);
+    entry
+}
+
+impl Part {
+    fn is_in(&self, substrate: &Fingerprint) -> bool {
+        match self {
+            Self::Provider(name) => substrate.provider.as_str().eq_ignore_ascii_case(name),
+            Self::Model(name) => substrate.model.as_str() == name,
+            Self::SdkName(name) => substrate.sdk.as_ref().is_some_and(|sdk| sdk.name() == name),
+            Self::Sdk(sdk) => substrate.sdk == *sdk,
+            Self::LockfileHash(hash) => substrate.lockfile_hash == Some(*hash),
+            Self::Id(id) => substrate.id() == *id,
+        }
+    }
+}
