@@ -20,6 +20,7 @@ const MAX_BATCH: usize = 512;
 /// After a batch of this many, the next waits to fill: a commit costs as much as several calls.
 const BUSY_BATCH: usize = 8;
 const FILL_TIME: Duration = Duration::from_micros(800);
+const FILL_STEP: Duration = Duration::from_micros(100);
 /// A call that cannot be stored has been paid for, so it is kept. This many take some 30 MB.
 const MAX_WAITING: usize = 50_000;
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -119,11 +120,8 @@ impl Writer {
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
             };
-            if is_busy {
-                thread::sleep(FILL_TIME);
-            }
-            let batch = [first].into_iter().chain(jobs.try_iter()).take(MAX_BATCH);
-            let (entries, acknowledgements): (Vec<_>, Vec<_>) = batch.unzip();
+            let (entries, acknowledgements): (Vec<_>, Vec<_>) =
+                self.batch(first, jobs, is_busy).into_iter().unzip();
             is_busy = (BUSY_BATCH..MAX_BATCH).contains(&entries.len());
             if let Err(error) = self.write(&entries) {
                 self.monitor.lost(entries.len(), &error);
@@ -144,6 +142,20 @@ impl Writer {
             self.monitor.note(&format!(
                 "stopping, with calls that were never stored: {calls}"
             ));
+        }
+    }
+
+    /// A busy gateway waits for half of its open calls, so that the other half go on meanwhile.
+    fn batch(&self, first: Job, jobs: &mpsc::Receiver<Job>, is_busy: bool) -> Vec<Job> {
+        let (mut batch, start) = (vec![first], Instant::now());
+        loop {
+            batch.extend(jobs.try_iter().take(MAX_BATCH - batch.len()));
+            let wanted = (self.monitor.open_calls() / 2).min(MAX_BATCH);
+            if !is_busy || batch.len() >= wanted || start.elapsed() >= FILL_TIME {
+                return batch;
+            }
+            // Waiting on the queue would wake this thread for each call.
+            thread::sleep(FILL_STEP);
         }
     }
 
