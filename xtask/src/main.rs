@@ -15,6 +15,7 @@ mod portable;
 mod prices;
 mod rules;
 mod schemas;
+mod tools;
 
 use std::process::{Command, ExitCode};
 

@@ -1,17 +1,17 @@
 //! A Linux program that runs on older distributions than the one that builds it.
 
-use std::env::{self, consts::ARCH};
-use std::path::{Path, PathBuf};
+use std::env::consts::ARCH;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use conduct_test_support::repository;
 
 use crate::cargo::output_of;
+use crate::tools;
 
 /// The oldest glibc that Rust supports, from 2012.
 const GLIBC: [u32; 2] = [2, 17];
-const TOOLS: [&str; 2] = ["cargo-zigbuild==0.24.1", "ziglang==0.17.1"];
 /// The parts of glibc. A distribution need have no other library.
 #[rustfmt::skip]
 const LIBRARIES: [&str; 7] =
@@ -19,18 +19,10 @@ const LIBRARIES: [&str; 7] =
 
 /// Like `cargo build`, but linking against the old glibc's symbols, which Zig carries.
 pub fn build() -> Result<Command> {
-    let tools =
-        env::var_os("CI_TOOLS").map_or_else(|| repository("target/ci-tools"), PathBuf::from);
-    let venv = tools.join("zigbuild");
-    output_of(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
-    let install = ["install", "--quiet", "--disable-pip-version-check"];
-    output_of(Command::new(venv.join("bin/pip")).args(install).args(TOOLS))?;
-
     let [major, minor] = GLIBC;
-    let mut build = Command::new(venv.join("bin/cargo-zigbuild"));
+    let mut build = tools::zigbuild()?;
     build
         .current_dir(repository(""))
-        .env("CARGO_ZIGBUILD_PYTHON_PATH", venv.join("bin/python"))
         .args(["zigbuild", "--target"])
         .arg(format!("{ARCH}-unknown-linux-gnu.{major}.{minor}"));
     Ok(build)
@@ -98,6 +90,6 @@ mod tests {
         let program = built_by(build.arg("--manifest-path").arg(manifest)).unwrap();
         check(&program).unwrap();
         assert_eq!(output_of(&mut Command::new(program)).unwrap(), b"ran\n");
-        assert!(check(&env::current_exe().unwrap()).is_err());
+        assert!(check(&std::env::current_exe().unwrap()).is_err());
     }
 }

@@ -297,8 +297,8 @@ fn warning(warned: Warned<'_>, style: Style) -> String {
              trusted key can continue a conversation, so check who signed each."
         ),
         Warning::PrivateKeyInKeySet => format!(
-            "The key set holds the private half of the key {subject}, so whoever can read the set \
-             can sign. Its owner should replace the key, and publish only public keys."
+            "The key set holds a private key, under the id \"{subject}\", so whoever can read the \
+             set can sign. Its owner should replace the key, and publish only public keys."
         ),
         Warning::PublishedTestKey => format!(
             "The private half of the key {subject} is public, so anyone could have signed this."

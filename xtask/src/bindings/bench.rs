@@ -8,8 +8,9 @@ use anyhow::Result;
 use conduct_test_support::records::{self, as_stored, pr_bundle};
 use conduct_test_support::{Sandbox, repository};
 
-use super::{build, in_workspace, scratch, shipping_flags, tools};
+use super::{build, in_workspace, scratch, shipping_flags};
 use crate::cargo::{self, output_of};
+use crate::tools;
 
 pub fn bench() -> Result<bool> {
     let built = build(&repository("target/dist"))?;

@@ -1,7 +1,6 @@
 //! The npm package, the wheel and `verify.html`.
 
 mod bench;
-mod tools;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use conduct_test_support::repository;
 
 pub use self::bench::bench;
 use crate::cargo::{self, output_of};
+use crate::tools;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 

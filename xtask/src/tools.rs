@@ -1,4 +1,4 @@
-//! Installing what the bindings are built with. Node, npm and Python must be there already.
+//! Installing what releases are built with. Node, npm and Python must be there already.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -104,6 +104,12 @@ pub fn pip_install(bin: &Path) -> Command {
         "--disable-pip-version-check",
     ]);
     pip
+}
+
+pub fn zigbuild() -> Result<Command> {
+    let bin = virtual_environment(&folder("zigbuild"))?;
+    output_of(pip_install(&bin).args(["cargo-zigbuild==0.24.1", "ziglang==0.17.1"]))?;
+    program_in(&bin, "cargo-zigbuild")
 }
 
 pub fn maturin() -> Result<Command> {
