@@ -11,7 +11,14 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     };
     let ran_on = Fingerprint::new("openai".parse().unwrap(), model);
     let at = "2027-01-01T00:00:00Z".parse().unwrap();
-    if prices.of(&ran_on, None, at, &Usage::from_counts([u32::MAX; 5])).is_ok() {
-        assert!(prices.quote(Some(&ran_on.provider), &ran_on.model, at).is_some());
+    if prices
+        .of(&ran_on, None, at, &Usage::from_counts([u32::MAX; 5]))
+        .is_ok()
+    {
+        assert!(
+            prices
+                .quote(Some(&ran_on.provider), &ran_on.model, at)
+                .is_some()
+        );
     }
 });

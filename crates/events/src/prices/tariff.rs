@@ -59,7 +59,7 @@ impl<'a> Tariff<'a> {
             };
         }
         if speed == Some("fast") && lacks("speed") {
-            factor *= 2.0;
+            factor *= fast_factor(&model.id);
         }
         if region == Some("us") && lacks("inference_geo") {
             factor *= US_FACTOR;
@@ -160,6 +160,21 @@ impl<'a> Tariff<'a> {
             Unit::FileSearch => Some(FILE_SEARCH_DOLLARS),
             Unit::Request => Some(0.0),
         }
+    }
+}
+
+/// What Claude Code takes fast mode to cost, on the models for which the table has no rates for it.
+fn fast_factor(model: &str) -> f64 {
+    let is = |name| model.contains(name);
+    if ["opus-4-6", "opus-4.6", "opus-4-7", "opus-4.7"]
+        .into_iter()
+        .any(is)
+    {
+        6.0
+    } else if is("opus") {
+        2.0
+    } else {
+        1.0
     }
 }
 

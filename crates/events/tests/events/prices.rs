@@ -93,6 +93,9 @@ fn the_way_that_a_call_was_served_sets_its_price() {
         (it.speed, it.region, it.web_searches) = (Term::new("fast"), Term::new("us"), 1);
     };
     assert_eq!(opus(everything), 142_000);
+    let fast = plain().with(|it| it.speed = Term::new("fast"));
+    assert_eq!(micros("anthropic:claude-opus-4-7", &fast), 6 * 75_000);
+    assert_eq!(micros("anthropic:claude-sonnet-5-6", &fast), 30_000);
 }
 
 #[test]
