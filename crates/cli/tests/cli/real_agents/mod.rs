@@ -21,4 +21,8 @@ macro_rules! with_agents {
 
 #[cfg(unix)]
 mod binding;
+mod everyday;
+mod hooks;
+mod recording;
+mod scene;
 mod steps;
