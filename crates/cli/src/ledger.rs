@@ -33,9 +33,9 @@ pub fn location() -> Result<Location> {
     };
     if location.path() != Some(&own) {
         location = location.with_client(&client_id(&home, &own)?);
-        if let Ok(user) = env::var("USER").or_else(|_| env::var("USERNAME")) {
-            location = location.with_label(&user);
-        }
+    }
+    if let Ok(user) = env::var("USER").or_else(|_| env::var("USERNAME")) {
+        location = location.with_label(&user);
     }
     if let Some(owner) = variable(OWNER)? {
         let is_short = owner.len() <= 128 && !owner.contains(char::is_control);

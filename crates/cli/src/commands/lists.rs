@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use conduct_ledger::Ledger;
 use conduct_record_model::Digest;
 use conduct_render::escape;
@@ -47,6 +47,12 @@ pub fn run(args: &Args) -> Result<Status> {
         };
         drafts.push(draft().with_context(cannot_write)?);
         anyhow::Ok(())
+    });
+    let listed = listed.map_err(|error| match error.downcast_ref() {
+        Some(conduct_ledger::Error::DamagedBuild(_)) => {
+            anyhow!("{error}; {}", ledger::AFTER_DAMAGE)
+        }
+        _ => error,
     });
     listed.with_context(|| format!("cannot give the lists of {digest:.12}"))?;
 

@@ -79,6 +79,17 @@ pub struct LineageFilter<'a> {
     pub after: Option<Cursor>,
 }
 
+impl LineageFilter<'_> {
+    fn passes(&self, it: &Lineage) -> bool {
+        self.since.is_none_or(|since| it.last_at >= since)
+            && self.until.is_none_or(|until| it.first_at < until)
+            && self.after.is_none_or(|after| it.cursor < after)
+            && self
+                .agent
+                .is_none_or(|agent| it.agents.contains(agent.as_str()))
+    }
+}
+
 impl Ledger {
     /// Whether any event of the conversation with this key is stored.
     pub fn holds(&self, lineage: &Id) -> Result<bool> {
@@ -97,12 +108,25 @@ impl Ledger {
 
     /// The conversation with this key.
     pub fn lineage(&self, lineage: &Id) -> Result<Option<Lineage>> {
-        self.read(|session| {
+        let found = self.lineages_among(std::slice::from_ref(lineage), &LineageFilter::default());
+        Ok(found?.pop())
+    }
+
+    /// Those of these conversations that pass, the one with the latest event first.
+    pub fn lineages_among(
+        &self,
+        lineages: &[Id],
+        filter: &LineageFilter<'_>,
+    ) -> Result<Vec<Lineage>> {
+        let mut found = self.read(|session| {
             let mut rows = session.rows();
-            let number = session.find_held(&mut rows, lineage)?;
-            let found = number.and_then(|it| Some((it, rows.conversations.remove(it)?)));
-            Ok(describe(session, Vec::from_iter(found))?.pop())
-        })
+            let numbers = session.find(&mut rows, lineages)?.into_iter().flatten();
+            let found = numbers.filter_map(|it| Some((it, rows.conversations.remove(it)?)));
+            describe(session, found.filter(|it| it.1.is_held()).collect())
+        })?;
+        found.retain(|it| filter.passes(it));
+        found.sort_by_key(|it| std::cmp::Reverse(it.cursor));
+        Ok(found)
     }
 
     /// Every conversation, the one with the latest event first.
@@ -112,12 +136,6 @@ impl Ledger {
 
     /// Up to `limit` conversations, the one with the latest event first.
     pub fn lineages_page(&self, filter: &LineageFilter<'_>, limit: u32) -> Result<Vec<Lineage>> {
-        let passes = |it: &Lineage| {
-            filter.until.is_none_or(|until| it.first_at < until)
-                && filter
-                    .agent
-                    .is_none_or(|agent| it.agents.contains(agent.as_str()))
-        };
         self.read(|session| {
             let (mut page, mut after) = (Vec::new(), filter.after);
             let mut step = u64::from(limit);
@@ -131,7 +149,7 @@ impl Ledger {
                 let found = describe(session, found)?;
                 let is_last = (found.len() as u64) < step;
                 after = found.last().map(|it| it.cursor);
-                page.extend(found.into_iter().filter(passes));
+                page.extend(found.into_iter().filter(|it| filter.passes(it)));
                 if is_last {
                     break;
                 }

@@ -67,7 +67,8 @@ impl Whose {
     pub fn mine(me: &Identity) -> Self {
         Self {
             client: me.person.clone(),
-            owner: me.owner.clone(),
+            // A ledger's only user needs no name in it.
+            owner: me.owner.clone().filter(|_| me.person != me.ledger),
             origin: None,
             org_id: None,
         }

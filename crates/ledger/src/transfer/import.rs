@@ -45,7 +45,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn bad(&self, problem: &'static str) -> Error {
-        let line = self.number;
+        let line = self.number.max(1);
         Error::BadExport { line, problem }
     }
 
@@ -98,7 +98,7 @@ impl Reader<'_> {
     }
 }
 
-const NO_LINE: &str = "it is no line that an export has there";
+const NO_LINE: &str = "it is not from an export, or was changed after it was written";
 
 impl Ledger {
     /// Stores the conversations of one export, or of several in a row. Doing it again changes

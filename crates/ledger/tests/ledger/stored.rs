@@ -1,6 +1,7 @@
-//! A ledger that release 0.1 wrote. Every later release must open it, so never regenerate it.
+//! A ledger of each format. Every later release must open them, so never regenerate one that has
+//! been released.
 //!
-//! `c1` has one event of each kind, and two builds under two keys. `long` has a v2 build of 2,001
+//! In format 1, `c1` has one event of each kind, and two builds under two keys. `long` has a v2 build of 2,001
 //! calls. `unpriced` has one call of a model without a price.
 
 use std::fs;
@@ -11,6 +12,7 @@ use conduct_record_model::Digest;
 use conduct_test_support::repository;
 use serde_json::{Value, json};
 
+use crate::joining::{DAY, logged};
 use crate::storing::one_of_each;
 use crate::{Scratch, call, chain_flags, event, key, lineage, statement, verifier};
 
@@ -126,4 +128,84 @@ fn a_version_1_ledger_knows_its_events_again_and_carries_on() {
     assert!(short.is_new() && long.is_new());
     assert!(chain_flags(&scratch.ledger, "c1").is_empty());
     assert_eq!(chain_flags(&scratch.ledger, "long"), ["summarized"; 2]);
+}
+
+/// `log` was signed and then joined `ticket`. A call of the signed day has moved to `c3`. `c2` has no
+/// price, and `gone` was forgotten.
+#[test]
+fn a_version_2_ledger_opens_whole_and_carries_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let fixture = repository("crates/ledger/tests/fixtures/version-2.db");
+    fs::copy(fixture, folder.path().join("ledger.db")).unwrap();
+    let mut scratch = Scratch::in_folder(folder);
+    let figures = |it: conduct_ledger::Lineage| {
+        let (name, cost) = (
+            it.conversation.as_str(),
+            it.cost.map(|it| it.to_mmu().get()),
+        );
+        (
+            name.to_owned(),
+            json!([
+                it.calls,
+                it.acts,
+                it.commits,
+                it.builds,
+                it.substrates.len(),
+                cost
+            ]),
+        )
+    };
+    let expected = json!({
+        "c1": [4, 1, 1, 2, 3, 2450], "ticket": [2, 1, 0, 1, 1, 350], "c2": [1, 0, 0, 0, 1, null],
+        "default:2026-03-02": [1, 0, 0, 1, 1, 300], "c3": [1, 0, 0, 0, 1, 250],
+    });
+    assert_eq!(
+        scratch
+            .ledger
+            .lineages()
+            .unwrap()
+            .into_iter()
+            .map(figures)
+            .collect::<Value>(),
+        expected
+    );
+    assert_eq!(scratch.ledger.org_id().unwrap().as_str(), "org-version-2");
+    assert_eq!(
+        scratch.ledger.bookmarks(&[Digest::of("a log")]).unwrap(),
+        [Some(b"line 7".to_vec())]
+    );
+    let by_id = [Digest::of("a".repeat(40))];
+    assert_eq!(
+        scratch
+            .ledger
+            .evidence::<Commit>(Wanted::Matching(&by_id))
+            .unwrap()
+            .len(),
+        1
+    );
+
+    let again = [
+        one_of_each(),
+        vec![logged(1, "log"), logged(3, "c3"), logged(9, "gone")],
+    ]
+    .concat();
+    let stored = scratch.store(&again);
+    assert_eq!(
+        (stored.repeated, stored.forgotten),
+        (10, vec![lineage("gone")])
+    );
+    assert_eq!(stored.lineages, ["c1", "ticket", "c3"].map(lineage));
+    assert!(!scratch.build().is_new());
+    scratch.record(&[call("new", json!({}))]);
+    assert!(chain_flags(&scratch.ledger, "c1").is_empty());
+    let day = scratch
+        .ledger
+        .build(&lineage(DAY), &scratch.signer, scratch.now);
+    assert_eq!(
+        statement(&day.unwrap().unwrap())["checkpoints"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
