@@ -70,7 +70,7 @@ fn build_all(scratch: &mut Scratch) -> Vec<Value> {
         .collect()
 }
 
-pub fn varied() -> Scratch {
+fn varied() -> Scratch {
     let mut scratch = Scratch::in_file();
     scratch
         .ledger
@@ -367,36 +367,4 @@ fn forgetting_leaves_no_trace_in_the_file() {
     let path = scratch.path();
     drop(scratch.ledger);
     assert!(!String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains("TELLING"));
-}
-
-// GENERATOR
-#[test]
-#[ignore = "once"]
-fn generate() {
-    let mut s = varied();
-    let keys = s
-        .store(&[
-            served(3, DAY, Naming::Day),
-            served(4, DAY, Naming::Day),
-            logged(9, "gone"),
-        ])
-        .lineages;
-    s.ledger.build_all(&keys, &s.signer, s.now).unwrap();
-    s.ledger
-        .store_with_bookmarks(
-            &[logged(3, "c3")],
-            &[(
-                conduct_record_model::Digest::of("a log"),
-                b"line 7".to_vec(),
-            )],
-        )
-        .unwrap();
-    s.ledger.forget(&lineage("gone"), s.now).unwrap();
-    let path = s.path();
-    drop(s.ledger);
-    std::fs::copy(
-        path,
-        conduct_test_support::repository("crates/ledger/tests/fixtures/version-2.db"),
-    )
-    .unwrap();
 }

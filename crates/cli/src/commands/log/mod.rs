@@ -3,8 +3,12 @@
 mod conversations;
 mod totals;
 
-use anyhow::{Result, ensure};
-use conduct_ledger::{Grouping, LineageFilter};
+use std::env;
+
+use anyhow::{Context, Result, ensure};
+use conduct_git::Repository;
+use conduct_ledger::{Grouping, Ledger, LineageFilter};
+use conduct_record_model::Id;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -22,6 +26,9 @@ pub struct Args {
     /// Add the calls up in groups, in place of listing conversations
     #[arg(long, value_enum)]
     by: Option<By>,
+    /// Only the conversations behind this commit of the current repository
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
     /// Print a JSON array, with tokens, substrates and whole digests
     #[arg(long)]
     json: bool,
@@ -68,6 +75,12 @@ pub fn run(args: &Args) -> Result<Status> {
         .and_then(|it| it.checked_add(SignedDuration::from_micros(1)).ok());
     let ledger = ledger::open_existing()?;
 
+    let behind = args
+        .commit
+        .as_deref()
+        .map(|it| behind(it, ledger.as_ref()))
+        .transpose()?;
+
     let is_empty = if let Some(by) = args.by {
         let (name, grouping) = match by {
             By::Day => ("day", Grouping::Day),
@@ -75,7 +88,7 @@ pub fn run(args: &Args) -> Result<Status> {
             By::Model => ("model", Grouping::Model),
             By::Agent => ("agent", Grouping::Agent),
         };
-        let found = ledger.map(|it| it.totals(grouping, args.since, until, None));
+        let found = ledger.map(|it| it.totals(grouping, args.since, until, behind.as_deref()));
         let found = found.transpose()?.unwrap_or_default();
         totals::print(name, &found, args.json)?;
         found.is_empty()
@@ -85,19 +98,33 @@ pub fn run(args: &Args) -> Result<Status> {
             until,
             ..LineageFilter::default()
         };
-        let found = ledger.map(|it| it.lineages_page(&filter, u32::MAX));
+        let found = ledger.map(|it| match &behind {
+            Some(keys) => it.lineages_among(keys, &filter),
+            None => it.lineages_page(&filter, u32::MAX),
+        });
         let found = found.transpose()?.unwrap_or_default();
         conversations::print(&found, args.json)?;
         found.is_empty()
     };
     if is_empty && !args.json {
-        output::note(if args.since.or(args.until).is_some() {
+        output::note(if behind.is_some_and(|keys| keys.is_empty()) {
+            "no recorded conversation is behind that commit; `conduct record` records new work"
+        } else if args.since.or(args.until).is_some() {
             "nothing is recorded in that time"
         } else {
             "nothing is recorded yet; `conduct record` records this repository's agent logs"
         });
     }
     Ok(Status::Success)
+}
+
+/// The keys of the conversations behind a commit.
+fn behind(revision: &str, ledger: Option<&Ledger>) -> Result<Vec<Id>> {
+    let repository = Repository::discover(&env::current_dir()?)?;
+    let commit = repository.resolve(revision)?;
+    let commit = commit.with_context(|| format!("this repository has no commit {revision}"))?;
+    let keys = ledger.map(|it| conduct_recording::commits::behind(&repository, it, &commit));
+    Ok(keys.transpose()?.into_iter().flatten().collect())
 }
 
 /// A list price, which is only a lower bound if calls are left out of it.

@@ -180,6 +180,37 @@ fn log_adds_calls_up_and_keeps_to_a_range() {
 }
 
 #[test]
+fn log_finds_the_conversations_behind_a_commit() {
+    let sandbox = with_key();
+    let repo = conduct_test_support::Repo::init(&sandbox, "");
+    let sha = repo.commit("fix", "fixed", "Fix it");
+    repo.commit("other", "by hand", "Do something else");
+    let commit = json!({"type": "commit", "conversation": "c1", "sha": sha, "at": Timestamp::now().to_string()});
+    sandbox.write("commit.jsonl", commit.to_string());
+    open(&sandbox)
+        .store(&[priced("c1", 1, 1), priced("c2", 1, 1)])
+        .unwrap();
+    conduct(&sandbox, &["record", "--events=commit.jsonl"]).exits(0);
+
+    let rows = json_of(&sandbox, &["log", "--json", "--commit=HEAD~1"]);
+    assert_eq!(
+        (&rows[0]["conversation"], &rows[1]),
+        (&json!("c1"), &Value::Null)
+    );
+    assert_eq!(
+        json_of(&sandbox, &["log", "--json", "--commit=HEAD~1", "--by=day"])[0]["calls"],
+        1
+    );
+    assert!(
+        conduct(&sandbox, &["log", "--commit=HEAD"])
+            .exits(0)
+            .stderr
+            .contains("no recorded conversation")
+    );
+    conduct(&sandbox, &["log", "--commit=no-such-branch"]).exits(2);
+}
+
+#[test]
 fn prune_takes_30_days_unless_told_and_the_next_bundle_is_truncated() {
     let sandbox = with_key();
     for (id, days_ago) in [(1, 31), (2, 29), (3, 10)] {
