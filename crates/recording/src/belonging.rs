@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use conduct_agent_log::{Origin, Reading, WorkKind};
 use conduct_events::Conversation;
-use conduct_git::Repository;
+use conduct_git::{Reflog, Repository};
 use conduct_ledger::Ledger;
 use conduct_record_model::Digest;
 use rayon::prelude::*;
@@ -174,6 +174,7 @@ fn went_into(reading: &Reading, worktrees: &[PathBuf]) -> bool {
 /// What a repository remembers of worktrees that are gone.
 struct History<'a> {
     repository: &'a Repository,
+    reflogs: Vec<Reflog>,
     /// When each commit that is in a branch's reflog, and in no worktree's, was made, in order.
     made_elsewhere: Vec<i64>,
 }
@@ -195,12 +196,14 @@ impl<'a> History<'a> {
         made_elsewhere.sort_unstable();
         Ok(Self {
             repository,
+            reflogs,
             made_elsewhere,
         })
     }
 
     /// Whether a folder that is gone was this repository's: a commit that the log names is here, or
     /// a removed worktree made one while a command ran or, on the log's branch, after it began.
+    /// Or it is where this clone used to be.
     fn shows(&self, origin: &Origin, reading: &Reading) -> bool {
         let made_in = |from: i64, to: i64| {
             let first = self.made_elsewhere.partition_point(|&at| at < from);
@@ -231,6 +234,7 @@ impl<'a> History<'a> {
                 )
         };
         (!ids.is_empty() && has_commit())
+            || crate::commits::was_done_here(self.repository, &self.reflogs, &reading.work)
             || began.is_some_and(|began| made_in(began, i64::MAX))
                 && origin.branch.as_ref().is_some_and(has_branch)
     }

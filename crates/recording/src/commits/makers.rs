@@ -66,6 +66,12 @@ impl<'a> Command<'a> {
         self.hints.may_commit() || !self.ids.is_empty()
     }
 
+    /// Whether it gave this subject to a commit, and was running at that second.
+    pub(super) fn spelled_out(&self, subject: &str, second: i64) -> bool {
+        self.span(Fit::Unspelled).contains(&second)
+            && self.hints.fit(&[Verb::Commit], subject) == Some(Fit::Spelled)
+    }
+
     /// Whether it was throwing changes away at that second.
     pub(super) fn discards_at(&self, second: i64) -> bool {
         self.hints.discards && self.span(Fit::Unspelled).contains(&second)

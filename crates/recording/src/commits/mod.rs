@@ -15,6 +15,7 @@ mod judge;
 mod known;
 mod lines;
 mod makers;
+mod moved;
 mod piece;
 mod places;
 mod reported;
@@ -23,4 +24,5 @@ mod traces;
 mod writers;
 
 pub use gather::{Earlier, Gathered, Gathering, behind};
+pub(crate) use moved::was_done_here;
 pub use reported::complete_commits;

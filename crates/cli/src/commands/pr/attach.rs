@@ -13,6 +13,7 @@ use conduct_ledger::Ledger;
 use conduct_pull_request::{
     AttachError, Attachment, BindOptions, KEY_SET_PATH, PullRequest, default_branch,
 };
+use conduct_record_model::Id;
 use conduct_recording::{Homes, Logs, Recorded, Recording};
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::flag;
@@ -57,9 +58,10 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
     let pull_request = PullRequest::for_attaching(repository, args.number, &base)?;
     let mut ledger = ledger::open()?;
     let recorded = record_first(repository, &pull_request, &mut ledger)?;
-    let conversations = args.conversation.iter();
-    let conversations =
-        conversations.map(|name| Ok(Recording::conversation(name.trim(), &ledger)?.lineage_key()));
+    let conversations = args
+        .conversation
+        .iter()
+        .map(|name| find(name.trim(), &mut ledger));
     let conversations: Vec<_> = conversations.collect::<Result<_>>()?;
     let signer = keys::signer();
     let options = BindOptions {
@@ -119,6 +121,16 @@ fn record_first(
     recording.repository = Some(repository);
     recording.commits = pull_request.work();
     Ok(recording.store(ledger)?)
+}
+
+/// The key of a conversation that the user names. It may have worked in another folder, so its logs
+/// are looked for too.
+fn find(name: &str, ledger: &mut Ledger) -> Result<Id> {
+    let conversation = Recording::conversation(name, ledger)?;
+    if let Some(homes) = Homes::from_environment() {
+        Recording::of(Logs::of_conversation(&conversation, &[], &homes)).store(ledger)?;
+    }
+    Ok(conversation.lineage_key())
 }
 
 /// While it commits, Ctrl-C only asks it to stop, so that it can put things back.

@@ -91,6 +91,14 @@ fn an_added_conversation_binds_nothing_and_stays() {
 
     project.agent_commit("b");
     assert_eq!(conversations(&project), 2);
+
+    let mut elsewhere = ClaudeLog::new(1);
+    let path = format!(".claude/projects/other/{}.jsonl", elsewhere.session);
+    sandbox.write(sandbox.home(path), elsewhere.work(2).take());
+    project
+        .attach(&["--conversation", &elsewhere.session])
+        .exits(0);
+    assert_eq!(conversations(&project), 3);
 }
 
 // Rules: BIND-AGAIN

@@ -102,7 +102,7 @@ fn every_way_to_commit_binds(agent: Agent) {
         "git commit -qam Quiet".into(),
         "git commit -am Piped | tail -1".into(),
         "git commit -am Silenced >/dev/null 2>&1".into(),
-        "cd .. && git -C repo commit -qam 'From outside'; cd repo".into(),
+        "(mkdir -p sub && git -C sub commit -qam 'From another folder')".into(),
         "git -c user.name=Other commit -qam 'With a setting'".into(),
         "timeout 30 git commit -qam 'With a timeout'".into(),
         "(cd . && git commit -qam 'In a subshell')".into(),
@@ -360,4 +360,60 @@ fn a_conversation_that_only_wrote_has_its_calls_counted(agent: Agent) {
     );
     assert_eq!(record["cost"]["row_count"], driver.served().len());
     assert_eq!(record["cost"]["lineages"][0]["commits"], 2);
+}
+
+with_agents!(a_clone_may_move_before_anything_is_recorded: claude_code ClaudeCode, codex Codex);
+fn a_clone_may_move_before_anything_is_recorded(agent: Agent) {
+    let sandbox = Sandbox::new();
+    let repo = project(&sandbox);
+    let driver = Driver::new(agent, &sandbox);
+    let a = driver.turn(
+        repo.dir(),
+        [Step::write("new", "a line\n"), commit("Written")],
+    );
+    let b = driver.turn(
+        repo.dir(),
+        [Step::shell("echo x >>old && git commit -qam Made")],
+    );
+    fs::rename(repo.dir(), sandbox.path("moved")).unwrap();
+    let found = standings(&Repo::at(&sandbox, "moved"), &[&a, &b]);
+    assert_eq!(found, ["Written: bound a", "Made: bound b"]);
+}
+
+with_agents!(hooks_keep_what_binds_when_the_logs_are_deleted: claude_code ClaudeCode);
+fn hooks_keep_what_binds_when_the_logs_are_deleted(agent: Agent) {
+    let sandbox = Sandbox::new();
+    let repo = project(&sandbox);
+    let driver = Driver::new(agent, &sandbox);
+    conduct(&repo, &["init", "--agent=claude-code"]).exits(0);
+    person(&repo, "rm -r .github");
+    let first = [
+        Step::shell("echo x >x && git add x && git commit -qm Made"),
+        Step::write("new", "a line\n"),
+    ];
+    let a = driver.turn(repo.dir(), first);
+    driver.resume(
+        &a,
+        [
+            Step::edit("old", "beta", "second"),
+            Step::edit("new", "a line", "the line"),
+        ],
+    );
+    // A hook that is slow goes on after the agent has ended.
+    let has_every_call = || {
+        let log: Value = serde_json::from_str(&conduct(&repo, &["log", "--json"]).stdout).unwrap();
+        log[0]["calls"] == driver.served().len()
+    };
+    let soon = |holds: &dyn Fn() -> bool| {
+        (0..50).any(|tries| {
+            std::thread::sleep(Duration::from_millis(20 * tries));
+            holds()
+        })
+    };
+    assert!(soon(&has_every_call));
+    fs::remove_dir_all(sandbox.home(".claude/projects")).unwrap();
+    person(&repo, "git add new old; git commit -qm Written");
+    assert!(soon(
+        &|| standings(&repo, &[&a]) == ["Made: bound a", "Written: bound a"]
+    ));
 }
