@@ -1,7 +1,5 @@
 //! Finding a model in a table, however its name is dressed up.
 
-use std::iter;
-
 use super::feed;
 use super::table::{PriceTable, Section};
 
@@ -23,7 +21,7 @@ pub fn find(table: &PriceTable, provider: Option<&str>, name: &str) -> Option<En
     let Some(provider) = provider else {
         let mut sections = table.sections().iter();
         return sold_by(table, None, &name)
-            .or_else(|| sections.find_map(|section| listed_by(table, section, &name)));
+            .or_else(|| sections.find_map(|section| listed_in(table, &[section], &name)));
     };
     sold_by(table, named(table, &provider.to_ascii_lowercase()), &name)
 }
@@ -71,15 +69,20 @@ fn named<'a>(table: &'a PriceTable, name: &str) -> Option<&'a Section> {
     })
 }
 
+/// The entry in a provider's own list, or in those that it falls back on.
 fn listed_by(table: &PriceTable, section: &Section, name: &str) -> Option<Entry> {
-    let fallbacks = section.provider.fallback_model_providers.as_deref();
-    let fallbacks = fallbacks.unwrap_or_default().iter().filter_map(|id| {
-        let mut sections = table.sections().iter();
-        sections.find(|it| it.provider.id == *id)
-    });
+    let mut lists = vec![section];
+    for id in section.provider.fallback_model_providers.iter().flatten() {
+        if lists.iter().all(|it| it.provider.id != *id) {
+            lists.extend(table.sections().iter().find(|it| it.provider.id == *id));
+        }
+    }
+    listed_in(table, &lists, name)
+}
+
+fn listed_in(table: &PriceTable, lists: &[&Section], name: &str) -> Option<Entry> {
     spellings(name).iter().find_map(|name| {
-        let mut sections = iter::once(section).chain(fallbacks.clone());
-        sections.find_map(|section| {
+        lists.iter().find_map(|section| {
             let model = table.model(section, name)?;
             let provider = section.provider.id.clone();
             Some(Entry { provider, model })

@@ -1,5 +1,7 @@
 //! The rules by which a price table says which names it means.
 
+use std::sync::OnceLock;
+
 use fancy_regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -16,9 +18,32 @@ pub enum Rule {
     StartsWith(String),
     EndsWith(String),
     Contains(String),
-    Regex(String),
+    Regex(Pattern),
     Or(Vec<Rule>),
     And(Vec<Rule>),
+}
+
+/// A regular expression. Compiling one takes longer than all the rest of a look-up, so that waits
+/// for a name that could match.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Pattern {
+    text: String,
+    #[serde(skip)]
+    compiled: OnceLock<Option<Box<Regex>>>,
+}
+
+impl Pattern {
+    fn matches(&self, name: &str) -> bool {
+        name.starts_with(&literal_start(&self.text)) && {
+            let compiled = self
+                .compiled
+                .get_or_init(|| compile(&self.text).ok().map(Box::new));
+            compiled
+                .as_ref()
+                .is_some_and(|it| it.is_match(name).unwrap_or(false))
+        }
+    }
 }
 
 impl Rule {
@@ -32,12 +57,10 @@ impl Rule {
             Self::Equals(text) => name.eq_ignore_ascii_case(text),
             Self::StartsWith(text) => is_at(Some(0), text),
             Self::EndsWith(text) => is_at(name.len().checked_sub(text.len()), text),
-            Self::Contains(text) => (0..=name.len()).any(|start| is_at(Some(start), text)),
-            Self::Regex(pattern) => {
-                // Compiling takes longer than all the rest of a look-up.
-                name.starts_with(&literal_start(pattern))
-                    && compile(pattern).is_ok_and(|regex| regex.is_match(name).unwrap_or(false))
+            Self::Contains(text) => {
+                text.len() <= name.len() && name.contains(&text.to_ascii_lowercase())
             }
+            Self::Regex(pattern) => pattern.matches(name),
             Self::Or(rules) => rules.iter().any(|rule| rule.matches(name)),
             Self::And(rules) => rules.iter().all(|rule| rule.matches(name)),
         }
@@ -46,7 +69,7 @@ impl Rule {
     /// Adds its patterns to `patterns`.
     pub fn gather_patterns<'a>(&'a self, patterns: &mut Vec<&'a str>) {
         match self {
-            Self::Regex(pattern) => patterns.push(pattern),
+            Self::Regex(pattern) => patterns.push(&pattern.text),
             Self::Or(rules) | Self::And(rules) => {
                 for rule in rules {
                     rule.gather_patterns(patterns);
@@ -95,6 +118,12 @@ fn literal_start(pattern: &str) -> String {
 mod tests {
     use super::*;
 
+    fn matches(pattern: &str, name: &str) -> bool {
+        serde_json::from_value::<Pattern>(pattern.into())
+            .unwrap()
+            .matches(name)
+    }
+
     #[test]
     fn the_short_cut_turns_no_match_away() {
         for (pattern, name) in [
@@ -108,8 +137,8 @@ mod tests {
             ("^(?!.*-tts).", "model"),
             ("mini", "gpt-mini"),
         ] {
-            assert!(Rule::Regex(pattern.into()).matches(name), "{pattern}");
+            assert!(matches(pattern, name), "{pattern}");
         }
-        assert!(!Rule::Regex("^(?!.*-tts).".into()).matches("a-tts"));
+        assert!(!matches("^(?!.*-tts).", "a-tts"));
     }
 }

@@ -16,7 +16,7 @@ use super::rule::{self, Rule};
 /// The limits are each about ten times what genai-prices needs.
 const MAX_PROVIDERS: usize = 500;
 const MAX_FALLBACKS: usize = 50;
-const MAX_PATTERNS: usize = 2_000;
+const MAX_PATTERNS: usize = 1_000;
 const MAX_MODEL_BYTES: usize = 32 << 10;
 
 /// The prices of many models, from one source.

@@ -1,5 +1,6 @@
 //! When a request is sent a second time, and when it must not be.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufReader, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Arc;
@@ -102,4 +103,35 @@ fn another_refusal_is_passed_back_at_once() {
     }));
     assert_eq!(served.send(&chat(true)).text(429), "slow down");
     assert_eq!(served.provider.requests().len(), 1);
+}
+
+#[test]
+fn a_connection_is_kept_after_each_kind_of_answer() {
+    // The provider has a thread for each connection.
+    let served = Served::new(Provider::start(|request, out| {
+        let connection = format!("{:?}", thread::current().id());
+        let header = [("x-connection", &*connection)];
+        match request.target().rsplit('?').next() {
+            Some("empty") => out.whole(200, &header, ""),
+            Some("whole") => out.whole(200, &header, "{}"),
+            _ => out
+                .begin(200, &header)
+                .and_then(|()| out.chunk("{}"))
+                .and_then(|()| out.end()),
+        }
+    }));
+    let mut connections = BTreeSet::new();
+    for path in ["responses", "files"] {
+        for answer in ["empty", "whole", "chunked", "whole"] {
+            let call = Call::new(
+                "POST",
+                &format!("/openai/v1/{path}?{answer}"),
+                r#"{"stream":true}"#,
+            );
+            let reply = served.send(&call);
+            connections.insert(reply.head.header("x-connection").unwrap().to_owned());
+            reply.text(200);
+        }
+    }
+    assert_eq!(connections.len(), 1);
 }
