@@ -46,7 +46,7 @@ pub struct CommitMarks {
     pub parent: Option<CommitId>,
     /// Its patch id, unless its diff is empty.
     pub patch: Option<Digest>,
-    /// Of its diff, without context.
+    /// Of its diff, without context unless that is one line.
     pub change: Digest,
     /// Of its author and the time that it was first written.
     pub author: Digest,
@@ -79,13 +79,15 @@ impl Evidence for Behind {
 }
 
 /// What an edit did to a file, for when its log is gone by the time of the commit.
+///
+/// Its digests of names and lines are keyed with something that only the clone has.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct EditTrace {
     /// Of the id of the tool call.
     pub call: Digest,
-    /// Each is of a mark of the clone, and of which of 65,536 groups the file's name falls in.
-    pub groups: Vec<Digest>,
+    /// Of the file's name.
+    pub file: Digest,
     /// The file before and after, if it was seen while it held the edit.
     pub transition: Option<Transition>,
     /// Each is of the file's name and a run of lines that the edit added.
@@ -113,7 +115,7 @@ impl Evidence for EditTrace {
     fn key(&self) -> Digest {
         let seen = self.transition.iter();
         let seen = seen.flat_map(|it| [it.before, it.after, it.in_order]);
-        let parts = [self.call].into_iter().chain(self.groups.iter().copied());
+        let parts = [self.call, self.file].into_iter();
         let parts: Vec<_> = parts
             .chain(seen.flatten())
             .map(|it| *it.as_bytes())
@@ -122,7 +124,7 @@ impl Evidence for EditTrace {
     }
 
     fn lookups(&self) -> Vec<Digest> {
-        self.groups.clone()
+        vec![self.file]
     }
 
     fn merge(self, other: Self) -> Self {

@@ -17,23 +17,6 @@ impl Repository {
         let requests: Vec<_> = commits.iter().map(ToString::to_string).collect();
         self.summarize_diffs(&requests)
     }
-
-    /// Those of `paths`, from the top of the worktree, that git is told to ignore.
-    pub fn ignored<'a>(
-        &self,
-        paths: impl IntoIterator<Item = &'a str>,
-    ) -> Result<BTreeSet<String>, Error> {
-        let input: String = paths.into_iter().flat_map(|it| ["./", it, "\0"]).collect();
-        let git = self.git("check-ignore");
-        let git = git.args(["--no-index", "-z", "--stdin"]).input(input);
-        let listed = match git.text() {
-            // It exits 1, in silence, when there are none.
-            Err(Error::Failed { message, .. }) if message.is_empty() => String::new(),
-            listed => listed?,
-        };
-        let paths = listed.split('\0').filter_map(|it| it.strip_prefix("./"));
-        Ok(paths.map(str::to_owned).collect())
-    }
 }
 
 impl Summary for BTreeSet<String> {

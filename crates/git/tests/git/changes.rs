@@ -65,16 +65,3 @@ fn odd_names_and_a_change_of_type_keep_each_diff_with_its_file() {
     assert_eq!(found, [("a", 2), ("b", 1), (name, 3)]);
     assert!(!files[0].after.as_ref().unwrap().is_regular());
 }
-
-#[test]
-fn ignored_files_are_told_from_others() {
-    let sandbox = Sandbox::new();
-    let repo = Repo::init(&sandbox, "repo");
-    repo.write(".gitignore", ".env\n");
-    let git = open(&repo);
-    assert!(git.ignored(["a", ":(odd"]).unwrap().is_empty());
-    assert_eq!(
-        git.ignored(["a", "x/.env"]).unwrap(),
-        ["x/.env".into()].into()
-    );
-}

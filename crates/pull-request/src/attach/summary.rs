@@ -52,6 +52,9 @@ impl Bindings<'_> {
         match (tie.obstacle, only.filter(|path| is_bundle_path(path))) {
             _ if tie.is_bound() => behind,
             _ if is_carried => "as it was attached before".into(),
+            (Some(Obstacle::Merge), _) if !behind.is_empty() => {
+                format!("in part, as a merge: {behind}")
+            }
             (Some(Obstacle::Merge), _) if paths.is_some_and(BTreeSet::is_empty) => {
                 "a merge has no diff of its own".into()
             }

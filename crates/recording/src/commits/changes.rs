@@ -15,6 +15,8 @@ pub(super) struct Changes {
     pub own: Vec<ChangedFile>,
     /// From the commit whose place it took.
     delta: Option<Vec<ChangedFile>>,
+    /// What a commit with the change that it brought in is stored under.
+    pub brought_mark: Digest,
     pub marks: CommitMarks,
 }
 
@@ -37,11 +39,16 @@ impl Changes {
                 Some(_) => Some(work(changes.next().flatten()?)),
                 None => None,
             };
-            let own = own?;
-            let patch = own.patch.as_ref().and_then(|it| it.as_str().parse().ok());
-            let own = work(own);
+            let (own, patch) = work(own?);
             let marks = marks(&step.commit, patch, &own);
-            Some(Self { own, delta, marks })
+            Some(Self {
+                brought_mark: delta
+                    .as_ref()
+                    .map_or(marks.change, |(files, patch)| mark(files, *patch)),
+                delta: delta.map(|(files, _)| files),
+                own,
+                marks,
+            })
         });
         Ok(each.collect())
     }
@@ -60,14 +67,18 @@ impl Changes {
     }
 }
 
-fn work(mut change: Change) -> Vec<ChangedFile> {
+/// A change without its bundles, and its patch id.
+fn work(mut change: Change) -> (Vec<ChangedFile>, Option<Digest>) {
     let is_bundle = |path: &str| {
         let name = path.strip_prefix(RECORDS_FOLDER);
         name.and_then(|it| it.strip_suffix(".json"))
             .is_some_and(|it| !it.contains('/'))
     };
     change.files.retain(|file| !is_bundle(&file.path));
-    change.files
+    (
+        change.files,
+        change.patch.and_then(|it| it.as_str().parse().ok()),
+    )
 }
 
 fn marks(commit: &Commit, patch: Option<Digest>, files: &[ChangedFile]) -> CommitMarks {
@@ -76,10 +87,18 @@ fn marks(commit: &Commit, patch: Option<Digest>, files: &[ChangedFile]) -> Commi
     CommitMarks {
         parent: parent.and_then(|it| it.as_str().parse().ok()),
         patch,
-        change: digest(files),
+        change: mark(files, patch),
         title: Digest::of(format!("{author}{}", commit.subject())),
         author: Digest::of(author),
     }
+}
+
+/// The digest of a change of one line would be a hash of that line, so its patch id is stored instead.
+fn mark(files: &[ChangedFile], patch: Option<Digest>) -> Digest {
+    let lines: usize = files.iter().map(|file| file.worded_lines).sum();
+    patch
+        .filter(|_| lines == 1)
+        .unwrap_or_else(|| digest(files))
 }
 
 /// The same for two changes that remove and add the same lines of the same files, wherever they are.

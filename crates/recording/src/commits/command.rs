@@ -87,7 +87,7 @@ impl<'a> Hints<'a> {
             "commit" if has("--amend") => Verb::Amend,
             "commit" | "ci" => Verb::Commit,
             "revert" if !defers => Verb::Revert,
-            "rebase" | "cherry-pick" if has("--continue") => Verb::Continue,
+            "rebase" | "cherry-pick" | "merge" if has("--continue") => Verb::Continue,
             _ => return,
         };
         let message = args.iter().find_map(|(_, onward)| message(onward));
@@ -119,7 +119,11 @@ impl<'a> Hints<'a> {
     pub(super) fn is_detached(&self) -> bool {
         let is_lone = |(at, _)| {
             let (before, after): (&str, &str) = self.text.split_at(at);
-            !before.ends_with(['&', '>', '<', '|']) && !after[1..].starts_with(['&', '>'])
+            // One in a message is followed by other words.
+            let next = after[1..].trim_start_matches([' ', '\r']);
+            let followers = ["\n", ")", ";", "'", "\"", "disown", "echo ", "sleep "];
+            !before.ends_with('&')
+                && (next.is_empty() || followers.iter().any(|it| next.starts_with(it)))
         };
         self.text.match_indices('&').any(is_lone) || self.runs("setsid") || self.runs("Start-Job")
     }
@@ -156,7 +160,14 @@ impl<'a> Hints<'a> {
     pub(super) fn fit(&self, verbs: &[Verb], subject: &str) -> Option<Fit> {
         let subject = subject.trim();
         let has_lines = ["<<", "@'", "@\""].iter().any(|it| self.text.contains(it));
-        let is_a_line = || has_lines && self.text.lines().any(|line| line.trim() == subject);
+        // Codex logs a command that is still running as a string in JavaScript.
+        let lines = || self.text.lines().flat_map(|line| line.split("\\n"));
+        let is_subject = |line: &str| {
+            let [line, subject] =
+                [line.trim(), subject].map(|it| it.chars().filter(|&it| it != '\\'));
+            line.eq(subject)
+        };
+        let is_a_line = || has_lines && lines().any(is_subject);
         let fit = |invocation: &Invocation| match invocation.message {
             _ if invocation.is_a_fixup => {
                 let openings = ["fixup! ", "squash! ", "amend! "];
@@ -185,11 +196,16 @@ impl<'a> Hints<'a> {
 fn after_program<'a>(text: &'a str, program: &str) -> impl Iterator<Item = &'a str> {
     text.match_indices(program).filter_map(|(at, found)| {
         let (before, rest) = (&text[..at], &text[at + found.len()..]);
-        let rest = rest.strip_prefix(".exe").unwrap_or(rest);
-        let is_joined = before.ends_with(|it: char| it.is_alphanumeric() || "-_.".contains(it));
-        let is_quoted = before.strip_suffix(is_quoting).is_some_and(|before| {
-            let runners = ["-c", "-lc", "-Command", "eval"];
-            !runners.iter().any(|it| before.trim_end().ends_with(it))
+        let rest = rest
+            .strip_prefix(".exe")
+            .map_or(rest, |it| it.trim_start_matches(is_quoting));
+        let is_joined = before.ends_with(|it: char| it.is_alphanumeric() || "-_.".contains(it))
+            && !before.ends_with("\\n");
+        let is_quoted = before.strip_suffix(['"', '\'', '`']).is_some_and(|before| {
+            let runners = ["-c", "-lc", "-Command", "eval", "cmd:", "\"cmd\":"];
+            !runners
+                .iter()
+                .any(|it| before.trim_end_matches([' ', '\\']).ends_with(it))
         });
         let is_a_word = !is_joined && !is_quoted && rest.starts_with(char::is_whitespace);
         is_a_word.then_some(rest)
@@ -291,6 +307,8 @@ mod tests {
             "git -C 'my repo' -c a=b commit \\\n  -m \"Don't stop\n\nWhy.\"",
             "git commit -m \"$(cat <<'EOF'\nDon't stop\n\nWhy.\nEOF\n)\"",
             "/usr/bin/git commit -F - <<EOF\nDon't stop\nEOF",
+            r#"await tools.exec_command({"cmd":"git commit -F - <<'EOF'\nDon't stop\nEOF"})"#,
+            r#"& "C:\Git\git.exe" commit -m "Don't stop""#,
             "git.exe commit -m @'\r\nDon't stop\r\n'@",
         ] {
             assert_eq!(fit(command, "Don't stop"), Some(Fit::Spelled), "{command}");
@@ -306,6 +324,17 @@ mod tests {
         assert_eq!(fit("git commit -m 'Fix it'", "[AB-1] Fix it"), similar);
         for command in ["git commit -F msg", r#"git commit -m "$MESSAGE""#] {
             assert_eq!(fit(command, "Anything"), Some(Fit::Unspelled));
+        }
+    }
+
+    #[test]
+    fn only_an_ampersand_that_ends_a_command_detaches_it() {
+        for (command, is_detached) in [
+            ("(sleep 9; git commit -m x) >/dev/null 2>&1 &", true),
+            ("git commit -m x & disown", true),
+            ("git add . &&\ngit commit -m 'Search & replace' 2>&1", false),
+        ] {
+            assert_eq!(Hints::of(command).is_detached(), is_detached, "{command}");
         }
     }
 

@@ -63,7 +63,7 @@ impl Examination<'_> {
         let copies = (0..steps.len()).filter(|place| match steps[*place].kind {
             Kind::Pick | Kind::Resolved | Kind::Foreign => true,
             Kind::Unlogged => !makers.contains_key(place),
-            Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Fold(_) => false,
+            Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Fold(_) | Kind::Merge => false,
         });
         let copies = copies.filter_map(|place| Some((place, sources.copied(place)?)));
         let copies: HashMap<_, _> = copies.collect();

@@ -54,6 +54,8 @@ pub(super) enum Kind {
     Pick,
     /// Git copied another commit, and stopped for a conflict.
     Resolved,
+    /// It finished a merge that had stopped.
+    Merge,
     /// No reflog has its making, but its committer is one who works in this clone.
     Unlogged,
     /// It was made somewhere else.
@@ -71,7 +73,7 @@ pub(super) struct Reset {
     pub before_step: usize,
 }
 
-/// Steps and resets, each oldest first. No commit has two steps, and no merge has one.
+/// Steps and resets, each oldest first. No commit has two steps, and no clean merge has one.
 #[derive(Debug, Default)]
 pub(super) struct History {
     pub steps: Vec<Step>,
@@ -197,7 +199,7 @@ fn stage(entry: &ReflogEntry) -> &str {
 
 fn kind(entry: &ReflogEntry, previous: Option<&ReflogEntry>, is_rebasing: bool) -> Option<Kind> {
     if entry.commit.is_merge() {
-        return None;
+        return (entry.action == "commit (merge)").then_some(Kind::Merge);
     }
     let replaced = previous.filter(|it| it.commit.parents == entry.commit.parents);
     let replaced = replaced.map(|it| it.commit.id.clone());

@@ -164,6 +164,13 @@ impl Judge<'_> {
                 folded.as_ref().map(Makeup::of).unwrap_or_default()
             }
             (Kind::Resolved, None | Some(Copied::Changed(_))) => self.resolved(place, own)?,
+            (Kind::Merge, _) => {
+                let mut makeup = Makeup::default();
+                if let Some(maker) = self.makers.get(&place) {
+                    makeup.made_by(maker);
+                }
+                makeup
+            }
             (_, Some(copied)) => Makeup::of(copied),
             (Kind::Pick, None) => self.written(place, self.accounts.get(&place), own.own.len()),
             (

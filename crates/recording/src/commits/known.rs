@@ -7,7 +7,7 @@ use conduct_git::{ObjectId, Repository};
 use conduct_ledger::{Backing, Ledger, Wanted};
 use conduct_record_model::Digest;
 
-use super::changes::{self, Changes};
+use super::changes::Changes;
 use super::history::{Kind, Step};
 
 #[derive(Default)]
@@ -32,8 +32,8 @@ impl Known {
             let Some(own) = own else { continue };
             patches.extend(own.marks.patch);
             match step.kind {
-                Kind::Fresh | Kind::Revert | Kind::Amend(_) => {}
-                Kind::Fold(_) => marks.push(changes::digest(own.brought())),
+                Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Merge => {}
+                Kind::Fold(_) => marks.push(own.brought_mark),
                 _ => marks.extend([own.marks.change, own.marks.title]),
             }
         }

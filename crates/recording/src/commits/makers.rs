@@ -115,7 +115,7 @@ impl<'a> Command<'a> {
             }
             Kind::Revert => &[Verb::Revert],
             Kind::Amend(_) => &[Verb::Amend, Verb::Continue],
-            Kind::Resolved => &[Verb::Continue, Verb::Commit],
+            Kind::Resolved | Kind::Merge => &[Verb::Continue, Verb::Commit],
             Kind::Unlogged | Kind::Fold(_) | Kind::Pick | Kind::Foreign => return None,
         };
         let ran = |fit| self.span(fit).contains(&step.second);

@@ -55,7 +55,7 @@ impl<'a> Sources<'a> {
         for (place, (step, own)) in steps.iter().zip(changes).enumerate() {
             let Some(own) = own else { continue };
             this.by_change
-                .entry(own.marks.change)
+                .entry(changes::digest(&own.own))
                 .or_default()
                 .push(place);
             this.by_subject
@@ -95,7 +95,7 @@ impl<'a> Sources<'a> {
         };
         let is_picked = matches!(step.kind, Kind::Pick | Kind::Resolved);
         let has_subject = |it: usize| self.steps[it].commit.subject() == step.commit.subject();
-        let same = || self.earlier(place, self.by_change.get(&marks.change));
+        let same = || self.earlier(place, self.by_change.get(&changes::digest(&own.own)));
         let copies = || same().filter(|(_, it)| is_copy(&it.marks));
         let source = self
             .among(place, copies().filter(|&(it, _)| has_subject(it)))
@@ -137,12 +137,14 @@ impl<'a> Sources<'a> {
         let (step, own) = (&self.steps[place], self.changes[place].as_ref()?);
         let (delta, old) = (own.brought(), step.replaced()?);
         let is_other = |&(it, _): &(usize, _)| self.steps[it].commit.id != *old;
-        let change = changes::digest(delta);
         let singles = self.runs.get(&changes::net(delta)).into_iter().flatten();
         let singles: Vec<_> = singles.filter(|run| run.1 == 1).map(|run| run.0).collect();
         let same = self
             .among(place, self.earlier(place, Some(&singles)).filter(is_other))
-            .or_else(|| self.known.marked(change, &step.commit.id, |_| true));
+            .or_else(|| {
+                self.known
+                    .marked(own.brought_mark, &step.commit.id, |_| true)
+            });
         same.map(Copied::Same).or_else(|| {
             let subject = self.steps[*self.places.get(old)?].commit.subject();
             let subjects = ["fixup", "squash", "amend"].map(|it| format!("{it}! {subject}"));

@@ -25,29 +25,31 @@ const PASSAGE_WEIGHT: usize = 24;
 /// How many of an edit's passages are kept.
 const PASSAGES: usize = 4;
 
-/// What marks a clone: its path, and its git folder's birth, which a move keeps.
-struct CloneMarks(Vec<String>);
+/// When and where a clone's git folder was made. A move keeps that, and no ledger has it, so a digest
+/// that it goes into fits no other clone and helps nobody to guess a name or a line.
+#[derive(Default)]
+struct CloneKey(String);
 
-impl CloneMarks {
+impl CloneKey {
     fn of(repository: &Repository) -> Self {
-        let birth = repository.common_dir().metadata().ok().and_then(|folder| {
-            let time = folder.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
-            #[cfg(unix)]
-            let time = (time, std::os::unix::fs::MetadataExt::ino(&folder));
-            Some(format!("{time:?}"))
-        });
-        Self(
-            [repository.identity().to_owned()]
-                .into_iter()
-                .chain(birth)
-                .collect(),
-        )
+        let folder = repository.common_dir();
+        let facts = folder.metadata().ok();
+        let birth = facts
+            .as_ref()
+            .and_then(|it| it.created().ok()?.duration_since(UNIX_EPOCH).ok());
+        #[cfg(unix)]
+        let place = facts.as_ref().map(std::os::unix::fs::MetadataExt::ino);
+        #[cfg(not(unix))]
+        let place = None::<u64>;
+        Self(match birth {
+            Some(birth) => format!("{} {}", birth.as_nanos(), place.unwrap_or_default()),
+            None => format!("{} {}", folder.display(), place.unwrap_or_default()),
+        })
     }
 
-    /// Many names share a group, so it gives none of them away.
-    fn groups(&self, name: &str) -> Vec<Digest> {
-        let group = |mark| Digest::of(format!("{mark} {:.4}", Digest::of(name)));
-        self.0.iter().map(group).collect()
+    /// What stands for a file's name in each digest.
+    fn name(&self, name: &str) -> String {
+        format!("{} {name}", self.0)
     }
 }
 
@@ -92,22 +94,15 @@ pub(super) fn leave(repository: &Repository, places: &Places, edits: &[&Work]) -
             by_file.entry(file).or_default().push(work);
         }
     }
-    if by_file.is_empty() {
-        return Vec::new();
-    }
-    // A file that is kept out of git may be a short secret, which a digest would help to guess.
-    let Ok(ignored) = repository.ignored(by_file.keys().map(|it| it.name.as_str())) else {
-        return Vec::new();
-    };
-    let clone = CloneMarks::of(repository);
-    let files = by_file.iter().filter(|(it, _)| !ignored.contains(&it.name));
+    let clone = CloneKey::of(repository);
+    let files = by_file.iter();
     files
         .flat_map(|(file, edits)| leave_for(&clone, file, edits))
         .collect()
 }
 
-fn leave_for(clone: &CloneMarks, file: &Located, edits: &[&Work]) -> Vec<Event> {
-    let (name, path) = (file.name.as_str(), file.worktree.join(&file.name));
+fn leave_for(clone: &CloneKey, file: &Located, edits: &[&Work]) -> Vec<Event> {
+    let (name, path) = (&*clone.name(&file.name), file.worktree.join(&file.name));
     let is_readable = |it: fs::Metadata| it.is_file() && it.len() <= LARGEST_FILE;
     let contents = path
         .symlink_metadata()
@@ -159,7 +154,7 @@ fn leave_for(clone: &CloneMarks, file: &Located, edits: &[&Work]) -> Vec<Event> 
         let spread = passages.len().div_ceil(PASSAGES).max(1);
         let trace = EditTrace {
             call: call(work),
-            groups: clone.groups(name),
+            file: Digest::of(name),
             passages: passages.into_iter().step_by(spread).collect(),
             is_substantial: piece.extent != Extent::Lines
                 || net.lines().any(|it| lines::weight(it) > 0),
@@ -181,11 +176,13 @@ fn leave_for(clone: &CloneMarks, file: &Located, edits: &[&Work]) -> Vec<Event> 
 #[derive(Default)]
 pub(super) struct Traces {
     pub found: Vec<Found<EditTrace>>,
+    clone: CloneKey,
     /// For each file that has a trace with no log, its traces, oldest first.
     by_name: HashMap<String, Vec<usize>>,
     /// The calls whose logs were read.
     logged: HashSet<Digest>,
-    used: HashSet<Digest>,
+    /// The call and the file of each edit that a commit has had.
+    used: HashSet<(Digest, Digest)>,
     /// When each file was last committed, and from when that is known, in Unix seconds.
     committed: HashMap<String, i64>,
     since: i64,
@@ -207,37 +204,29 @@ impl Traces {
         work: &[&Work],
         since: i64,
     ) -> Result<Self, conduct_ledger::Error> {
-        let clone = CloneMarks::of(repository);
-        let groups: Vec<_> = names
+        let clone = CloneKey::of(repository);
+        let files = names
             .iter()
-            .map(|&name| (name, clone.groups(name)))
-            .collect();
-        let wanted: Vec<_> = groups.iter().flat_map(|(_, it)| it).copied().collect();
+            .map(|&name| (Digest::of(clone.name(name)), name));
+        let files: HashMap<_, _> = files.collect();
+        let wanted: Vec<_> = files.keys().copied().collect();
         let mut found = ledger.evidence::<EditTrace>(Wanted::Matching(&wanted))?;
         if found.is_empty() {
             return Ok(Self::default());
         }
         found.sort_by_key(|it| it.at);
         let logged: HashSet<_> = work.iter().map(|it| call(it)).collect();
-        let mut by_group = HashMap::<_, Vec<_>>::new();
+        let mut by_name = HashMap::<_, Vec<_>>::new();
         for (place, trace) in found.iter().enumerate() {
-            for &group in &trace.evidence.groups {
-                by_group.entry(group).or_default().push(place);
+            if let Some(&name) = files.get(&trace.evidence.file) {
+                by_name.entry(name.to_owned()).or_default().push(place);
             }
         }
-        let by_name = groups.into_iter().filter_map(|(name, groups)| {
-            let places = groups.iter().filter_map(|it| by_group.get(it)).flatten();
-            let mut places: Vec<usize> = places.copied().collect();
-            places.sort_unstable();
-            places.dedup();
-            let has_no_log = |&it: &usize| !logged.contains(&found[it].evidence.call);
-            places
-                .iter()
-                .any(has_no_log)
-                .then(|| (name.to_owned(), places))
-        });
+        let has_no_log = |&it: &usize| !logged.contains(&found[it].evidence.call);
+        by_name.retain(|_, places| places.iter().any(has_no_log));
         Ok(Self {
-            by_name: by_name.collect(),
+            clone,
+            by_name,
             found,
             logged,
             since,
@@ -255,11 +244,12 @@ impl Traces {
             return Traced::default();
         };
         let last = self.committed.insert(name.to_owned(), file.second);
+        let name = &self.clone.name(name);
         let trace = |place: usize| &self.found[place].evidence;
+        let edit = |place: usize| (trace(place).call, trace(place).file);
         let second = |place: usize| self.found[place].at.as_second();
         let open = places.iter().copied();
-        let open =
-            open.filter(|&it| second(it) <= file.second && !self.used.contains(&trace(it).call));
+        let open = open.filter(|&it| second(it) <= file.second && !self.used.contains(&edit(it)));
         let open: Vec<_> = open.collect();
         if open.is_empty() {
             return Traced::default();
@@ -283,8 +273,8 @@ impl Traces {
                 .map(|&it| (it, trace(it).is_substantial))
                 .collect();
         }
-        let calls: Vec<_> = found.into_iter().map(|it| trace(it).call).collect();
-        self.used.extend(calls);
+        let edits: Vec<_> = found.into_iter().map(edit).collect();
+        self.used.extend(edits);
         traced
     }
 

@@ -1,7 +1,5 @@
 //! Commits that an agent's command made, and commits that were only made at the same time.
 
-use conduct_agent_log::WorkKind;
-
 use crate::world::World;
 
 // Rules: BIND-MADE
@@ -131,11 +129,21 @@ fn a_commit_in_another_repository_is_recorded_from_this_one() {
     world.person("git clone -q -b main . ../other && git -C ../other switch -qc work");
     let text = "cd ../other && echo x >x && git add . && git commit -qm Elsewhere";
     world.runs("a", text);
-    assert!(
-        matches!(&world.logs.borrow()[0].kind, WorkKind::Command { commit_ids, .. } if commit_ids.is_empty())
-    );
     world.record();
     world.lose_logs();
     world.go_to("other");
     world.expect(&["bound a"]);
+}
+
+// Rules: BIND-NO-WORK
+#[test]
+fn a_conversation_is_behind_a_merge_that_it_finishes() {
+    let world = World::new();
+    world.person("echo ours >old && git commit -qam Ours && git switch -q main");
+    world.person("echo theirs >old && git commit -qam Theirs && git switch -q topic");
+    world.runs(
+        "a",
+        "git merge main; echo both >old && git commit -qa --no-edit",
+    );
+    world.expect(&["none", "in part a"]);
 }

@@ -73,15 +73,23 @@ fn a_commit_that_a_hook_saw_needs_no_log() {
 #[test]
 fn nothing_stored_is_a_path_a_line_or_the_hash_of_one() {
     let world = hooked();
-    world.write(".git/info/exclude", ".env\n");
-    world.writes("c", ".env", "PASSWORD=short\n");
-    world.hook();
     world.commit("All");
     world.expect(&["bound a b"]);
 
     let ledger = world.ledger.borrow();
     let traces = ledger.evidence::<EditTrace>(Wanted::All).unwrap();
-    assert_eq!(traces.len(), 4, "the ignored file has none");
+    assert_eq!(traces.len(), 4);
+    // The same edits in another clone leave nothing alike, so a guess cannot be tried on a ledger.
+    let other = hooked();
+    let other = other
+        .ledger
+        .borrow()
+        .evidence::<EditTrace>(Wanted::All)
+        .unwrap();
+    for (ours, theirs) in traces.iter().zip(other) {
+        assert_ne!(ours.evidence.file, theirs.evidence.file);
+        assert_ne!(ours.evidence.transition, theirs.evidence.transition);
+    }
     let behind = ledger.evidence::<Behind>(Wanted::All).unwrap();
     let traces = traces.iter().map(|it| serde_json::json!(it.evidence));
     let behind = behind.iter().map(|it| serde_json::json!(it.evidence));
