@@ -227,7 +227,6 @@ impl Writer {
                 (call.substrate, call.served_by) = (stored.substrate, stored.served_by);
             }
         }
-        event.conversation = conversation;
         if let (EventKind::Call(call), 1..) = (&event.kind, ledger.store([&event])?.updated) {
             let before = entry.amends.as_ref().unwrap_or(&Tokens::Unknown);
             self.monitor.stored(call, Some(before));

@@ -103,6 +103,8 @@ impl OpenCall {
     /// Makes this a request after the call with `response_id`. It can only add to a stored call.
     pub fn following_up(mut self, response_id: String) -> Self {
         self.known_by = KnownBy::ResponseId(response_id);
+        // Any other name could be taken for one that the stored call's conversation has too.
+        self.asked.conversation = self.asked.caller.day(self.asked.at);
         self
     }
 
@@ -216,7 +218,6 @@ impl OpenCall {
             KnownBy::ResponseId(in_path) => {
                 // Whoever fetches an answer says nothing of what the call ran on.
                 (call.substrate.sdk, call.substrate.lockfile_hash) = (None, None);
-                call.naming = Naming::Own;
                 EventId::global(response_id.unwrap_or(in_path))
             }
         };

@@ -51,9 +51,15 @@ impl Caller {
     /// The conversation in the headers, else the one in the body, else the agent's for that day.
     pub fn conversation(&self, in_body: Option<&str>, at: Timestamp) -> (Conversation, Naming) {
         let in_body = || in_body.map(|id| (Conversation::new(id), Naming::Own));
-        self.named.clone().or_else(in_body).unwrap_or_else(|| {
-            let name = format!("{}:{}", self.agent.as_str(), at.strftime("%F"));
-            (Conversation::new(&name), Naming::Day)
-        })
+        self.named
+            .clone()
+            .or_else(in_body)
+            .unwrap_or_else(|| self.day(at))
+    }
+
+    /// The conversation of all that the agent does on one day.
+    pub fn day(&self, at: Timestamp) -> (Conversation, Naming) {
+        let name = format!("{}:{}", self.agent.as_str(), at.strftime("%F"));
+        (Conversation::new(&name), Naming::Day)
     }
 }

@@ -274,6 +274,8 @@ fn a_background_response_gets_its_usage_when_it_is_fetched() {
     assert_eq!(counts(stored), [1000, 0, 0, 0, 100]);
     (expected["usage"], expected["cost_mmu"]) = (stored["usage"].clone(), json!("225"));
     assert_eq!(*stored, expected);
+    let listed = served.with_key(Call::get("/v1/conversations")).json(200);
+    assert_eq!(listed["conversations"].as_array().unwrap().len(), 1);
     assert!(served.metrics().contains("kind=\"output\"} 100\n"));
 }
 
