@@ -27,8 +27,8 @@ pub fn keyring() -> Result<Keyring> {
         return stored();
     };
     let value = Zeroizing::new(value.into_encoded_bytes());
-    let text = String::from_utf8_lossy(&value);
-    let key = PrivateKey::parse(text.trim_start_matches('\u{feff}'))
+    let text = conduct_canonical_json::decode(&value).unwrap_or_default();
+    let key = PrivateKey::parse(&text)
         .with_context(|| format!("{VARIABLE} is set, but not to the text of a private key"))?;
     Ok(stored()?.with_supplied_key(key))
 }

@@ -8,20 +8,14 @@ use crate::failure::Failure;
 
 /// One or more events, each on a line or spread over several, or an array of them.
 pub fn parse(body: &[u8]) -> Result<Vec<Event>, Failure> {
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(body);
+    let text = conduct_canonical_json::decode(body).map_err(|error| Failure::InvalidEvent {
+        line: error.position.line,
+        problem: error.kind.to_string(),
+    })?;
     let invalid = |offset: usize, problem: String| {
         let line = text[..offset].split('\n').count();
         Failure::InvalidEvent { line, problem }
     };
-    if let Some(offset) = malformed
-        .then(|| text.find(char::REPLACEMENT_CHARACTER))
-        .flatten()
-    {
-        return Err(invalid(
-            offset,
-            format!("it is not valid {}", encoding.name()),
-        ));
-    }
 
     let read = |value: &str| {
         let offset = value.as_ptr().addr() - text.as_ptr().addr();
