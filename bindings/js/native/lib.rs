@@ -2,25 +2,17 @@
 
 mod constants;
 mod page;
+mod result;
 
 use conduct_verifier::model::read::{SIGNATURE, as_object};
-use conduct_verifier::model::{Digest, ShapeError, Time, json};
-use conduct_verifier::{
-    Conversation, Error, Report, Request, RequestError, RequestFile, VerificationResult, Verified,
-};
+use conduct_verifier::model::{Digest, ShapeError, json};
+use conduct_verifier::{Error, Report, Request, RequestError, RequestFile};
 use serde::Serialize;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
 /// A check that is being set up.
 #[wasm_bindgen]
 pub struct Check(Request);
-
-#[derive(Serialize)]
-struct WithConversations<'r> {
-    #[serde(flatten)]
-    result: VerificationResult<'r>,
-    conversations: Vec<Conversation<'r>>,
-}
 
 /// The answer when there is no verdict.
 #[derive(Serialize)]
@@ -62,16 +54,9 @@ impl Check {
         limits.max_statements = statements.map_or(limits.max_statements, |most| most as usize);
     }
 
-    /// The format's result with `conversations` added, or why there is none.
-    pub fn result(self, now: &str) -> Result<String, JsError> {
-        let now: Time = now.parse()?;
-        self.answer(|report| {
-            let conversations = report.verified().map(Verified::conversations);
-            serde_json::to_string(&WithConversations {
-                result: report.result(&now),
-                conversations: conversations.unwrap_or_default(),
-            })
-        })
+    /// The result, or why there is none.
+    pub fn result(self) -> Result<String, JsError> {
+        self.answer(|report| serde_json::to_string(&result::of(report)))
     }
 
     /// What the page shows, or why there is no verdict.

@@ -13,6 +13,11 @@ import type {
 /** The one reason of a result that is no verdict. Its `error` says why. */
 export const COULD_NOT_CHECK = "could_not_check";
 
+/** What `native/result.rs` writes. */
+interface Found extends Omit<RecordVerificationResult, "statements" | "verified_at"> {
+  statements: (Omit<StatementVerificationResult, "flags"> & { flags: [number, number] })[];
+}
+
 const NO_KEYS = '{"keys":[]}';
 
 /**
@@ -62,12 +67,22 @@ function resultOf(
 
   let answer;
   try {
-    answer = check(input, jwks, options, isBare, now);
+    answer = check(input, jwks, options, isBare);
   } catch (thrown) {
+    if (thrown instanceof WebAssembly.RuntimeError) {
+      // Later calls would otherwise never get that memory back.
+      native().__wbg_reset_state();
+      return refusal(COULD_NOT_CHECK, "the check needs more memory than WebAssembly has");
+    }
     return refusal(COULD_NOT_CHECK, String(thrown));
   }
   if (!("file" in answer)) {
-    return answer;
+    const { flags } = answer;
+    const statements = answer.statements.map((one) => ({
+      ...one,
+      flags: flags.slice(...one.flags),
+    }));
+    return { ...answer, statements, verified_at: now };
   }
   // The two answers that Mnemom's verifier has for the wrong kind of value.
   if (answer.file === "keys" && jwks !== NO_KEYS) {
@@ -84,8 +99,7 @@ function check(
   jwks: unknown,
   { expected_head_sha, expected_typ, expected_digest, lists, limits }: RecordVerifyOptions,
   isBare: boolean,
-  now: string,
-): RecordVerificationResult | Unchecked {
+): Found | Unchecked {
   const listsFiles = filesOf(lists).map(fileBytes);
   const request = new (native().Check)(fileBytes(input), fileBytes(jwks), isBare);
   for (const file of listsFiles) {
@@ -93,7 +107,7 @@ function check(
   }
   request.expect(expected(expected_head_sha), expected(expected_typ), expected(expected_digest));
   request.limit(limits?.max_bytes, limits?.max_depth, limits?.max_statements);
-  return JSON.parse(request.result(now)) as RecordVerificationResult | Unchecked;
+  return JSON.parse(request.result()) as Found | Unchecked;
 }
 
 function filesOf(lists: unknown): unknown[] {

@@ -1,7 +1,5 @@
 //! The ASCII patterns that strings are held to.
 
-use std::ops::RangeInclusive;
-
 use crate::Problem;
 
 /// A set of strings, as code for checks and as a regular expression for schemas.
@@ -91,69 +89,46 @@ patterns! {
         };
 }
 
-/// A set of bytes, as a test without branches, which the compiler runs on 16 bytes at once.
-struct Alphabet {
-    ranges: &'static [RangeInclusive<u8>],
-    others: &'static [u8],
-}
+const DIGIT: &str = "0123456789";
+const LOWER: &str = "abcdefghijklmnopqrstuvwxyz";
+const UPPER: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-const DIGIT: RangeInclusive<u8> = b'0'..=b'9';
-const LOWER: RangeInclusive<u8> = b'a'..=b'z';
-const ALPHANUMERIC: &[RangeInclusive<u8>] = &[DIGIT, LOWER, b'A'..=b'Z'];
+static DIGITS: Alphabet = Alphabet::of(&[DIGIT]);
+static HEX: Alphabet = Alphabet::of(&[DIGIT, "abcdef"]);
+static WORD_BYTES: Alphabet = Alphabet::of(&[LOWER, "_"]);
+static NODE_BYTES: Alphabet = Alphabet::of(&[LOWER, DIGIT]);
+static ID_BYTES: Alphabet = Alphabet::alphanumeric_and("_.:/+=@-");
+static TOOL_BYTES: Alphabet = Alphabet::alphanumeric_and("_.:-");
+static BASE64URL: Alphabet = Alphabet::alphanumeric_and("_-");
+static COMMITMENT_BYTES: Alphabet = Alphabet::alphanumeric_and("_=-");
+static COMMITMENT_SIGNATURE_BYTES: Alphabet = Alphabet::alphanumeric_and("+/_=-");
+static REPOSITORY_BYTES: Alphabet = Alphabet::alphanumeric_and("_.-");
 
-const DIGITS: Alphabet = Alphabet::of(&[DIGIT], b"");
-const HEX: Alphabet = Alphabet::of(&[DIGIT, b'a'..=b'f'], b"");
-const WORD_BYTES: Alphabet = Alphabet::of(&[LOWER], b"_");
-const NODE_BYTES: Alphabet = Alphabet::of(&[LOWER, DIGIT], b"");
-const ID_BYTES: Alphabet = Alphabet::of(ALPHANUMERIC, b"_.:/+=@-");
-const TOOL_BYTES: Alphabet = Alphabet::of(ALPHANUMERIC, b"_.:-");
-const BASE64URL: Alphabet = Alphabet::of(ALPHANUMERIC, b"_-");
-const COMMITMENT_BYTES: Alphabet = Alphabet::of(ALPHANUMERIC, b"_=-");
-const COMMITMENT_SIGNATURE_BYTES: Alphabet = Alphabet::of(ALPHANUMERIC, b"+/_=-");
-const REPOSITORY_BYTES: Alphabet = Alphabet::of(ALPHANUMERIC, b"_.-");
+struct Alphabet([bool; 256]);
 
-#[allow(
-    clippy::inline_always,
-    reason = "the set must be a constant in the loop"
-)]
 impl Alphabet {
-    const fn of(ranges: &'static [RangeInclusive<u8>], others: &'static [u8]) -> Self {
-        Self { ranges, others }
+    const fn alphanumeric_and(others: &str) -> Self {
+        Self::of(&[UPPER, LOWER, DIGIT, others])
     }
 
-    #[inline(always)]
-    fn has(&self, byte: u8) -> bool {
-        let mut found = false;
-        for range in self.ranges {
-            found |= byte.wrapping_sub(*range.start()) <= range.end() - range.start();
+    const fn of(mut parts: &[&str]) -> Self {
+        let mut table = [false; 256];
+        while let [part, other_parts @ ..] = parts {
+            let mut bytes = part.as_bytes();
+            while let [byte, other_bytes @ ..] = bytes {
+                table[*byte as usize] = true;
+                bytes = other_bytes;
+            }
+            parts = other_parts;
         }
-        for other in self.others {
-            found |= byte == *other;
-        }
-        found
+        Self(table)
     }
 
-    #[inline(always)]
-    fn has_all(&self, bytes: &[u8]) -> bool {
-        let mut all = true;
-        for byte in bytes {
-            all &= self.has(*byte);
-        }
-        all
-    }
-
-    /// Whether `text` is `min` to `max` of these bytes.
-    #[inline(always)]
+    /// Whether `text` is `min` to `max` of these bytes. An early exit would cost a branch a byte.
+    #[inline]
     fn run(&self, text: &str, min: usize, max: usize) -> bool {
-        let bytes = text.as_bytes();
-        let Some(last) = bytes.last_chunk::<16>() else {
-            return (min..=max).contains(&bytes.len()) && self.has_all(bytes);
-        };
-        let mut all = (min..=max).contains(&bytes.len()) && self.has_all(last);
-        for chunk in bytes.as_chunks::<16>().0 {
-            all = all && self.has_all(chunk);
-        }
-        all
+        let and_allowed = |all, byte| all & self.0[usize::from(byte)];
+        (min..=max).contains(&text.len()) && text.bytes().fold(true, and_allowed)
     }
 }
 

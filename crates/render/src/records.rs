@@ -44,12 +44,15 @@ pub struct Overview<'r> {
 impl<'r> Overview<'r> {
     /// The input's text is escaped for `style`.
     pub fn new(verified: Verified<'r>, style: Style) -> Self {
-        let entry = |one: Conversation<'r>| (one.build().digest(), (one, one.calls_without_cost()));
+        let mut builds = BTreeMap::new();
+        for one in verified.builds() {
+            builds.insert(one.build().digest(), (one, one.calls_without_cost()));
+        }
         Self {
             verified,
             style,
             lists_commits: true,
-            builds: verified.builds().into_iter().map(entry).collect(),
+            builds,
         }
     }
 

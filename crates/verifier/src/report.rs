@@ -63,7 +63,7 @@ impl Report<'_> {
 
     /// The flags, in the format's order. They never change the verdict.
     pub fn flags(&self) -> impl Iterator<Item = Flagged<'_>> {
-        (self.statements()).flat_map(|entry| entry.flags().chain(entry.checked.flags.of_bundle()))
+        (self.statements()).flat_map(|entry| entry.flags().chain(entry.flags_of_place()))
     }
 
     /// The keys that the input was checked against.
@@ -142,6 +142,11 @@ impl<'r> Entry<'r> {
     /// Its own flags, without those of its place in the bundle.
     pub fn flags(self) -> impl Iterator<Item = Flagged<'r>> {
         self.checked.flags.own(self.document)
+    }
+
+    /// The flags of its place in the bundle, such as `lineage truncated`.
+    pub fn flags_of_place(self) -> impl Iterator<Item = Flagged<'r>> {
+        self.checked.flags.of_bundle()
     }
 
     /// Its `typ`, if that is a string.
