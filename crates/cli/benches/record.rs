@@ -20,17 +20,17 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 const PEER: &str = "ccusage@20.0.24";
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 fn main() {
     let (ccusage, mut table) = (install_ccusage(), Table::default());
-    let targets = [AtLeast(2.0), AtLeast(1.0), AtMost(200.0), AtMost(0.1)];
+    let first_run = |speed| [AtLeast(2.0), AtLeast(speed), AtMost(200.0), AtMost(0.1)];
     let reported = [Target::None; 4];
     for (agent, megabytes, calls_in_a_log, targets) in [
-        ("claude", 500, 200, targets),
-        ("codex", 500, 200, targets),
+        ("claude", 500, 200, first_run(2.0)),
+        ("codex", 500, 200, first_run(1.0)),
         ("claude", 50, 200, reported),
-        ("claude", 500, 10, reported),
+        ("claude", 500, 10, first_run(1.5)),
         ("claude", 500, usize::MAX, reported),
     ] {
         Logs::generate(agent, megabytes, calls_in_a_log).measure(&ccusage, targets, &mut table);
