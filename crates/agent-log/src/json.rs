@@ -46,7 +46,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for TextOrVisitor<T> {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(TextOr::Text(String::from_utf8_lossy(bytes).into_owned()))
+        let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(bytes);
+        Ok(TextOr::Text(text.into_owned()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {

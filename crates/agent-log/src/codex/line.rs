@@ -1,5 +1,6 @@
 //! What a Codex log line is about, told without parsing the content that most lines hold.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
@@ -38,15 +39,19 @@ pub(super) enum Kind {
 }
 
 /// What every line has.
-#[derive(Clone, Copy)]
-pub(super) struct Head {
+pub(super) struct Head<'a> {
     pub kind: Kind,
-    pub at: Option<Timestamp>,
+    /// Parsed only for the lines that need it.
+    time: Cow<'a, str>,
     pub ordinal: Option<u64>,
 }
 
-impl Head {
-    pub fn of(line: &Line<'_>) -> Result<Self, Damaged> {
+impl<'l> Head<'l> {
+    pub fn at(&self) -> Result<Timestamp, Damaged> {
+        time(Some(&self.time))
+    }
+
+    pub fn of(line: &Line<'l>) -> Result<Self, Damaged> {
         #[derive(Deserialize)]
         struct Typed<'a> {
             #[serde(rename = "type", borrow)]
@@ -67,13 +72,18 @@ impl Head {
         let [outer_type, inner_type] = [&outer.kind, &inner].map(|it| it.as_deref().unwrap_or(""));
         Ok(Self {
             kind: kind(outer_type, inner_type),
-            at: time(outer.timestamp.as_deref()).ok(),
+            time: outer
+                .timestamp
+                .as_deref()
+                .unwrap_or_default()
+                .to_owned()
+                .into(),
             ordinal: outer.ordinal,
         })
     }
 
     /// For a whole line whose members are in the order and spacing that Codex writes.
-    fn from_opening(line: &Line<'_>) -> Option<Self> {
+    fn from_opening(line: &Line<'l>) -> Option<Self> {
         if !line.ended || !line.bytes.ends_with(b"}") {
             return None;
         }
@@ -94,7 +104,7 @@ impl Head {
         };
         Some(Self {
             kind: kind(outer, inner),
-            at: time(Some(at)).ok(),
+            time: at.into(),
             ordinal,
         })
     }
@@ -133,6 +143,12 @@ fn kind(outer: &str, inner: &str) -> Kind {
         ("event_msg" | "response_item", _) => Kind::Other,
         _ => Kind::Unknown,
     }
+}
+
+/// All of a line from its payload on, if Codex wrote it.
+pub(super) fn from_payload<'a>(line: &Line<'a>) -> Option<&'a [u8]> {
+    static PAYLOAD: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#","payload":"#));
+    Some(&line.bytes[PAYLOAD.find(line.bytes)?..])
 }
 
 /// Whether a line has token counts in it, as JSON and not as text.

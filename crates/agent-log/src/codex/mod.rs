@@ -1,10 +1,12 @@
 //! Codex's logs: a file for each thread. A side agent is a thread of its own.
 
 mod line;
+mod progress;
 mod reader;
 mod refusal;
 mod replay;
 mod session;
+mod tool_lines;
 mod tools;
 mod usage;
 

@@ -1,20 +1,19 @@
 //! What each line of a Codex log says happened.
 
-use std::sync::Arc;
-
 use conduct_events::usage::Term;
 use conduct_events::{Call, Conversation, EventId, EventKind};
 use conduct_substrate::Model;
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::line::{Head, Kind, Turn, has_counts, payload};
+use super::line::{Head, Kind, Turn, from_payload, has_counts, payload};
+use super::progress::{MessageForm, Progress, Stage};
 use super::replay::Replay;
 use super::session::Session;
 use super::tools::Tools;
-use super::usage::{Counters, Counts, Record, TokenCount, TokenInfo};
+use super::usage::{Counts, Record, TokenCount, TokenInfo};
 use crate::error::Damaged;
 use crate::json::{self, Str};
 use crate::jsonl::{LineReader, Marker};
@@ -33,43 +32,9 @@ pub(super) struct Reader {
     folder: Option<String>,
     /// The latest recorded call that no running total has followed, by the place of its event.
     recorded: Option<usize>,
+    /// The latest running total as it was written.
+    total: Vec<u8>,
     progress: Progress,
-}
-
-/// What the lines so far come to.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Progress {
-    model: Option<Arc<str>>,
-    service_tier: Option<Arc<str>>,
-    counters: Counters,
-    replay: Option<Replay>,
-    stage: Stage,
-    /// Whether this turn has a record for each call, so that its running totals add nothing.
-    has_records: bool,
-    /// When the call that has no counts yet first used a tool.
-    asked: Option<Timestamp>,
-    /// A log may show each message in both of two forms. This is the form of the latest, until
-    /// its twin or a call follows.
-    unpaired_message: Option<MessageForm>,
-    /// How many messages and compactions there were, which tells those of one instant apart.
-    notes: u64,
-}
-
-/// How far the log is from its first call. A total that comes before that repeats its history.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Stage {
-    #[default]
-    NoTurn,
-    /// The log may have nothing but its counts.
-    Turn,
-    Prompted,
-    Answered,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-enum MessageForm {
-    Event,
-    Item,
 }
 
 #[derive(Deserialize)]
@@ -105,14 +70,19 @@ impl LineReader for Reader {
         if knows_folder && !self.tools.awaits_result() && head.kind != Kind::Other {
             marker.set(line, &self.progress);
         }
-        if self.is_copied(line, head, reading) {
+        if self.is_copied(line, &head, reading) {
             reading.skipped.replayed_lines += usize::from(line.place.lines > 0);
             return self.copied(line, head.kind);
         }
-        if head.kind == Kind::Other {
+        let adds_nothing = match head.kind {
+            Kind::Reasoning | Kind::Message => self.progress.stage == Stage::Answered,
+            Kind::TokenCount => self.repeats_total(line),
+            kind => kind == Kind::Other,
+        };
+        if adds_nothing {
             return Ok(());
         }
-        self.own(line, head.kind, head.at.ok_or(Damaged)?, reading)
+        self.own(line, head.kind, head.at()?, reading)
     }
 
     fn finish(self, reading: &mut Reading) {
@@ -128,6 +98,7 @@ impl Reader {
             tools: Tools::new(conversation.clone(), session.cwd.as_ref().map(Into::into)),
             folder: session.cwd.clone(),
             recorded: None,
+            total: Vec::new(),
             progress: Progress {
                 replay: Replay::of(&session),
                 ..Progress::default()
@@ -137,7 +108,15 @@ impl Reader {
         }
     }
 
-    fn is_copied(&mut self, line: &Line<'_>, head: Head, reading: &mut Reading) -> bool {
+    /// Every other running total is a repeat, which is told without parsing it.
+    fn repeats_total(&mut self, line: &Line<'_>) -> bool {
+        let total = from_payload(line).unwrap_or_default();
+        let repeats = !total.is_empty() && total == self.total;
+        total.clone_into(&mut self.total);
+        repeats
+    }
+
+    fn is_copied(&mut self, line: &Line<'_>, head: &Head<'_>, reading: &mut Reading) -> bool {
         // A copy opens with its source's first line, however the fork names its parent.
         if head.kind == Kind::Session
             && self.progress.stage == Stage::NoTurn

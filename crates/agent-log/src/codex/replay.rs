@@ -34,7 +34,7 @@ impl Replay {
     }
 
     /// Whether this line is still part of it.
-    pub fn holds(&mut self, line: &Line<'_>, head: Head, session: &Session) -> bool {
+    pub fn holds(&mut self, line: &Line<'_>, head: &Head<'_>, session: &Session) -> bool {
         if let Some((ordinal, own)) = head.ordinal.zip(session.subagent_history_start_ordinal) {
             return ordinal < own;
         }
@@ -44,7 +44,7 @@ impl Replay {
             starts_turn || matches!(head.kind, Kind::UsageRecord | Kind::ItemCompleted);
         let turn = may_say_whose.then(|| payload::<Turn<'_>>(&text).ok());
         let turn = turn.flatten().unwrap_or_default();
-        let (Some(at), Some(created)) = (head.at, session.created) else {
+        let (Ok(at), Some(created)) = (head.at(), session.created) else {
             return true;
         };
         let before = self.latest.replace(at).unwrap_or(at).max(created);

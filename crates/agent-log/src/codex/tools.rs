@@ -5,20 +5,21 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use conduct_events::{Conversation, EventId};
 use jiff::Timestamp;
-use memchr::memmem;
-use serde::Deserialize;
+use memchr::memmem::{self, Finder};
 use serde_json::value::RawValue;
 
 use super::line::payload;
 use super::refusal;
+use super::tool_lines::{Call, Item, Output, command, folder};
 use crate::error::Damaged;
-use crate::json::{self, Str, Text, TextOr};
+use crate::json;
 use crate::lines::Line;
 use crate::reading::{Reading, time_of_millis};
-use crate::work::{self, Change, Work, WorkKind};
+use crate::work::{self, Work, WorkKind};
 
 /// The names that the shell tool has had.
 const SHELL_TOOLS: [&str; 4] = ["exec_command", "shell", "shell_command", "container.exec"];
@@ -51,63 +52,6 @@ struct Awaited {
     declined: bool,
     /// The patch that it asks for, where no item may come.
     edits: Vec<WorkKind>,
-}
-
-#[derive(Deserialize)]
-struct Call<'a> {
-    #[serde(rename = "call_id", borrow)]
-    id: Option<Str<'a>>,
-    name: Option<Str<'a>>,
-    /// JSON, in a string.
-    #[serde(borrow)]
-    arguments: Option<&'a RawValue>,
-    /// What a custom tool has instead: a script or a patch.
-    #[serde(borrow)]
-    input: Option<&'a RawValue>,
-    /// What a `local_shell_call` has instead.
-    action: Option<Arguments>,
-}
-
-#[derive(Deserialize)]
-struct Arguments {
-    #[serde(alias = "cmd")]
-    command: Option<TextOr<Text>>,
-    #[serde(alias = "working_directory")]
-    workdir: Option<String>,
-    session_id: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct Output<'a> {
-    #[serde(borrow)]
-    call_id: Option<Str<'a>>,
-    #[serde(borrow)]
-    output: &'a RawValue,
-}
-
-/// A command or a patch that has ended.
-#[derive(Deserialize)]
-pub(super) struct Item<'a> {
-    #[serde(alias = "call_id", borrow)]
-    id: Str<'a>,
-    status: Option<Str<'a>>,
-    success: Option<bool>,
-    command: Option<TextOr<Text>>,
-    cwd: Option<Str<'a>>,
-    process_id: Option<Str<'a>>,
-    exit_code: Option<i64>,
-    #[serde(borrow)]
-    aggregated_output: Option<&'a RawValue>,
-    changes: Option<BTreeMap<String, FileChange>>,
-}
-
-#[derive(Deserialize)]
-struct FileChange {
-    #[serde(rename = "type")]
-    kind: String,
-    content: Option<Text>,
-    unified_diff: Option<Text>,
-    move_path: Option<String>,
 }
 
 impl Tools {
@@ -157,7 +101,12 @@ impl Tools {
                 "exec" => {
                     work = text(call.input).map(|it| self.work(&id, at, WorkKind::command(it)));
                 }
-                "apply_patch" => edits = self.patch(&text(call.input).unwrap_or_default()),
+                "apply_patch" => {
+                    edits = work::edits_in_patch(
+                        &text(call.input).unwrap_or_default(),
+                        self.folder.as_deref(),
+                    );
+                }
                 "write_stdin" => {
                     let process = arguments().and_then(|it| it.session_id);
                     work = process.and_then(|number| self.running.remove(&number.to_string()));
@@ -244,10 +193,14 @@ impl Tools {
 
     /// The id of the call that a line answers, and its refusals. Few lines need to be parsed.
     fn read_output(&self, line: &Line<'_>) -> Result<(String, Vec<Option<&'static str>>), Damaged> {
+        static CALL_ID: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(r#""call_id":""#));
         let opening = line.bytes.get(..320).unwrap_or(line.bytes);
         if self.awaited.len() == 1
             && let Some((id, _)) = self.awaited.first_key_value()
-            && memmem::find(opening, format!(r#""call_id":"{id}""#).as_bytes()).is_some()
+            && let Some(start) = CALL_ID.find(opening)
+            && let Some(rest) =
+                opening[start + CALL_ID.needle().len()..].strip_prefix(id.as_bytes())
+            && rest.starts_with(b"\"")
             && !refusal::may_hold_one(line.bytes)
         {
             return Ok((id.clone(), Vec::new()));
@@ -291,7 +244,10 @@ impl Tools {
         }
         if let Some(changes) = item.changes {
             if item.success.unwrap_or(status == Some("completed")) {
-                let edits: Option<_> = changes.iter().map(|it| self.edit(it.0, it.1)).collect();
+                let edits: Option<_> = changes
+                    .iter()
+                    .map(|it| it.1.edit(it.0, self.folder.as_deref()))
+                    .collect();
                 reading.skipped.unread_tool_calls += usize::from(edits.is_none());
                 self.add_edits(&item.id, edits.unwrap_or_default(), at, reading);
             }
@@ -316,24 +272,6 @@ impl Tools {
         } else {
             reading.skipped.unread_tool_calls += 1;
         }
-    }
-
-    fn edit(&self, path: &str, change: &FileChange) -> Option<WorkKind> {
-        let within = |path| work::within(self.folder.as_deref(), path);
-        let content = change.content.as_deref();
-        let kind = match &*change.kind {
-            "add" => Change::Written {
-                old: None,
-                new: content?,
-            },
-            "delete" => Change::Deleted { old: content },
-            _ => Change::Patched(change.unified_diff.as_deref()?),
-        };
-        Some(WorkKind::edit(within(path), kind).moved_to(change.move_path.as_deref().map(within)))
-    }
-
-    fn patch(&self, patch: &str) -> Vec<WorkKind> {
-        work::edits_in_patch(patch, self.folder.as_deref())
     }
 
     fn add_edits(&self, id: &str, edits: Vec<WorkKind>, at: Timestamp, reading: &mut Reading) {
@@ -372,24 +310,4 @@ fn end(mut work: Work, at: Timestamp, void: bool, reading: &mut Reading) {
     }
     work.ended = Some(at);
     reading.work.push(work);
-}
-
-/// A command, whether it is a script or a program with its arguments.
-fn command(words: TextOr<Text>) -> WorkKind {
-    WorkKind::command(match words {
-        TextOr::Text(script) => script,
-        TextOr::List(words) => words.iter().map(|it| &**it).collect::<Vec<_>>().join(" "),
-    })
-}
-
-/// A folder that may be given as a `file:` URL.
-fn folder(cwd: &str) -> PathBuf {
-    let Some(path) = cwd.strip_prefix("file://") else {
-        return cwd.into();
-    };
-    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-    let has_drive = path.as_bytes().get(2) == Some(&b':');
-    path.get(usize::from(has_drive)..)
-        .unwrap_or_default()
-        .into()
 }
