@@ -22,6 +22,7 @@ mod serve;
 mod show;
 mod sign;
 mod substrate;
+mod team;
 mod trust;
 mod verify;
 

@@ -46,6 +46,9 @@ fn its_inputs_reach_the_check_as_text() {
     run(action.env("INPUT_FAIL_CLOSED", "yes")).exits(2);
     run(action.env("INPUT_FAIL_CLOSED", "true")).exits(1);
 
+    run(action.env("INPUT_REQUIRE_AGENT_COMMITS", "yes")).exits(2);
+    action.env("INPUT_REQUIRE_AGENT_COMMITS", "true");
+
     project.attach(&["--output=../the bundle"]).exits(0);
     action.env("INPUT_BUNDLE", "../the bundle");
     run(action.env("INPUT_CHECK_NAME", "$(a) * b")).exits(0);

@@ -25,7 +25,7 @@ fn bundle(project: &Project) -> String {
     fs::read_to_string(project.dir().join(BUNDLE)).unwrap()
 }
 
-// Rules: PR-CONCLUSION
+// Rules: PR-CONCLUDE
 #[test]
 fn it_succeeds_in_a_bare_clone_with_no_keys_or_ledger() {
     let sandbox = Sandbox::new();
@@ -40,7 +40,7 @@ fn it_succeeds_in_a_bare_clone_with_no_keys_or_ledger() {
     assert!(!sandbox.home("stranger").exists());
 }
 
-// Rules: PR-CONCLUSION, PR-FAIL-CLOSED
+// Rules: PR-CONCLUDE, PR-FAIL-CLOSED
 #[test]
 fn it_is_neutral_without_a_bundle_or_a_key_set() {
     let sandbox = Sandbox::new();
@@ -56,7 +56,7 @@ fn it_is_neutral_without_a_bundle_or_a_key_set() {
     assert_concludes(&project, &["--jwks", KEY_SET], "success", "verified");
 }
 
-// Rules: PR-CONCLUSION
+// Rules: PR-CONCLUDE
 #[test]
 fn it_is_neutral_for_another_head() {
     let sandbox = Sandbox::new();
@@ -84,7 +84,7 @@ fn it_is_neutral_for_another_head() {
     assert_eq!(project.check(&[])["bound"], 0);
 }
 
-// Rules: PR-CONCLUSION
+// Rules: PR-CONCLUDE
 #[test]
 fn a_bundle_that_was_tampered_with_fails_whatever_the_head() {
     let sandbox = Sandbox::new();
@@ -111,7 +111,7 @@ fn a_bundle_that_was_tampered_with_fails_whatever_the_head() {
     }
 }
 
-// Rules: PR-CONCLUSION
+// Rules: PR-CONCLUDE
 #[test]
 fn a_bundle_commit_that_changes_anything_else_fails_until_the_next_attach() {
     let sandbox = Sandbox::new();
@@ -168,7 +168,7 @@ fn files_saved_by_other_programs_read_the_same() {
     assert_concludes(&project, &[], "success", "verified");
 }
 
-// Rules: PR-COUNT
+// Rules: PR-TALLY
 #[test]
 fn merges_are_counted_apart_and_unlisted_commits_are_unbound() {
     let sandbox = Sandbox::new();
@@ -243,7 +243,7 @@ fn an_old_event_does_not_bring_back_a_withdrawn_key() {
     }
 }
 
-// Rules: PR-CONCLUSION
+// Rules: PR-CONCLUDE
 #[test]
 fn a_merged_pull_requests_bundle_does_not_vouch_for_an_empty_one() {
     let sandbox = Sandbox::new();
@@ -362,7 +362,7 @@ fn a_tag_cannot_stand_in_for_the_base_branch() {
     assert_contains(&check("refs/remotes/origin/main").stdout, "success");
 }
 
-// Rules: PR-CONCLUSION
+// Rules: PR-CONCLUDE
 #[test]
 fn a_merge_that_adds_the_bundle_fails() {
     let sandbox = Sandbox::new();

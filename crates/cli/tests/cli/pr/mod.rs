@@ -163,16 +163,16 @@ impl<'a> Project<'a> {
     }
 }
 
-fn call() -> Value {
+pub fn call() -> Value {
     let usage = json!({ "input": 5000, "output": 1000 });
     json!({ "type": "call", "provider": "anthropic", "model": "claude-sonnet-4-5", "usage": usage })
 }
 
-fn act(verdict: &str, tool: &str) -> Value {
+pub fn act(verdict: &str, tool: &str) -> Value {
     json!({ "type": "act", "mode": "enforce", "verdict": verdict, "tool_name": tool })
 }
 
 #[track_caller]
-fn assert_contains(text: &str, part: &str) {
+pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");
 }
