@@ -12,8 +12,9 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 
 use conduct_test_support::bench::{Table, Target, conduct_binary, median, time_once};
-use conduct_test_support::records::{bundle, conduct_record, jwks, pr_record};
+use conduct_test_support::records::{bundle, conduct_record, jwks, pr_record, sign};
 use conduct_test_support::{Repo, Sandbox, run};
+use serde_json::{Value, json};
 
 const START: u64 = 1_767_225_600;
 
@@ -60,6 +61,33 @@ fn measure(pull_requests: u64, table: &mut Table) {
     }
 }
 
+/// A PR record with a commit of its own, whose share is all of each conversation.
+fn with_shares(number: u64, conversations: &[Value]) -> Value {
+    let share = |record: &Value| {
+        let mut share = record["cost"].clone();
+        share.as_object_mut().unwrap().remove("as_of");
+        share["lineage_key"] = record["lineage_key"].clone();
+        share["commits"] = 1.into();
+        share["spans"] = json!([{ "after": null, "up_to": "2026-01-01T00:00:00.000000Z" }]);
+        share
+    };
+    let calls = conversations
+        .iter()
+        .map(|it| it["cost"]["row_count"].as_u64().unwrap());
+    let calls: u64 = calls.sum();
+    let (mut record, head) = (
+        pr_record(&Vec::from_iter(conversations)),
+        format!("{number:040x}"),
+    );
+    record["commits"] = json!([{ "sha": head, "bound": true }]);
+    record["head_sha"] = head.into();
+    record["cost"] = json!({
+        "lineages": conversations.iter().map(share).collect::<Value>(), "row_count": calls,
+        "model_cost_mmu": (calls * 2854).to_string(), "mu_status": "none", "mu_charged_mmu": null,
+    });
+    sign(record)
+}
+
 /// A stream for `git fast-import`.
 fn write_history(mut out: impl Write, pull_requests: u64) {
     let mut marks = 0;
@@ -82,7 +110,7 @@ fn write_history(mut out: impl Write, pull_requests: u64) {
         let conversations = 0..=u64::from(number % 5 == 0);
         let record = |which| conduct_record(2 * number + which, random.usize(5..=80), None);
         let mut statements: Vec<_> = conversations.map(record).collect();
-        statements.push(pr_record(&Vec::from_iter(&statements)));
+        statements.push(with_shares(number, &statements));
         let path = format!(".mnemom/records/{number}.json");
         let attached = (path, bundle(&statements).to_string());
         let work = (format!("src/{}", number % 50), number.to_string());

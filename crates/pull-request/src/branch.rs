@@ -27,6 +27,9 @@ pub fn default_branch(repository: &Repository) -> Result<Option<String>, Error> 
 pub(crate) fn furthest_default(repository: &Repository) -> Result<String, Error> {
     let branch = default_branch(repository)?.unwrap_or_else(|| "HEAD".into());
     let local = branch.replacen(REMOTE, LOCAL, 1);
+    if local == branch {
+        return Ok(branch);
+    }
     let (Some(there), Some(here)) = (tip(repository, &branch)?, tip(repository, &local)?) else {
         return Ok(branch);
     };

@@ -42,12 +42,15 @@ pub struct MergedBundle {
 impl Merged {
     /// Reads `branch`, or else the default branch.
     pub fn read(repository: &Repository, branch: Option<&str>) -> Result<Self, HistoryError> {
-        require_whole_history(repository)?;
-        let branch = match branch {
-            Some(branch) => branch.to_owned(),
-            None => branch::furthest_default(repository)?,
-        };
-        let tip = branch::base(repository, &branch)?;
+        let (branch, tip) = find_branch(repository, branch)?;
+        Ok(Self::read_up_to(repository, branch, tip)?)
+    }
+
+    pub(crate) fn read_up_to(
+        repository: &Repository,
+        branch: String,
+        tip: ObjectId,
+    ) -> Result<Self, conduct_git::Error> {
         let mut commits = repository.first_parents(&tip, i32::MAX as usize)?;
         commits.reverse();
         let line = ids(&commits);
@@ -81,6 +84,20 @@ impl Merged {
             line,
         })
     }
+}
+
+/// `branch` or else the default branch, and its last commit.
+pub(crate) fn find_branch(
+    repository: &Repository,
+    branch: Option<&str>,
+) -> Result<(String, ObjectId), HistoryError> {
+    require_whole_history(repository)?;
+    let branch = match branch {
+        Some(branch) => branch.to_owned(),
+        None => branch::furthest_default(repository)?,
+    };
+    let tip = branch::base(repository, &branch)?;
+    Ok((branch, tip))
 }
 
 /// The number in the message that GitHub gives a merge or a squash, or GitLab a merge.

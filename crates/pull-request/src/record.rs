@@ -42,14 +42,13 @@ pub(crate) struct PrRecord<'r> {
 impl<'r> PrRecord<'r> {
     /// The last PR record of the bundle, none of which a closed key may have signed.
     pub(crate) fn of(report: &'r Report<'_>) -> Result<Self, Flaw> {
-        Self::unless_closed(report, |kid| report.keys().is_closed(kid))
+        let record = Self::whoever_signed(report)?;
+        let closed = record.closed_keys().next();
+        closed.map_or(Ok(record), |kid| Err(Flaw::ClosedKey(kid.to_owned())))
     }
 
-    /// As [`Self::of`], for a time when other keys were closed.
-    pub(crate) fn unless_closed(
-        report: &'r Report<'_>,
-        is_closed: impl Fn(&str) -> bool,
-    ) -> Result<Self, Flaw> {
+    /// As [`Self::of`], for a bundle that may have been merged before a key was closed.
+    pub(crate) fn whoever_signed(report: &'r Report<'_>) -> Result<Self, Flaw> {
         let verified = report.verified();
         let verified = verified.ok_or_else(|| Flaw::Invalid(verdict(report).to_string()))?;
         let is_pr_record = |it: &VerifiedStatement<'_>| it.typ() == StatementType::PrRecord;
@@ -62,15 +61,21 @@ impl<'r> PrRecord<'r> {
         if let Some(digest) = statement.conduct_digests().find(is_missing) {
             return Err(Flaw::MissingRecord(digest));
         }
-        let mut signers = verified.statements().map(VerifiedStatement::signing_key_id);
-        match signers.find(|kid| is_closed(kid)) {
-            Some(kid) => Err(Flaw::ClosedKey(kid.to_owned())),
-            None => Ok(Self {
-                verified,
-                statement,
-                head,
-            }),
-        }
+        Ok(Self {
+            verified,
+            statement,
+            head,
+        })
+    }
+
+    /// The closed keys that signed any statement of the bundle.
+    pub(crate) fn closed_keys(self) -> impl Iterator<Item = &'r str> {
+        let keys = self.verified.report().keys();
+        let signers = self
+            .verified
+            .statements()
+            .map(VerifiedStatement::signing_key_id);
+        signers.filter(|kid| keys.is_closed(kid))
     }
 
     pub(crate) fn signer(self) -> &'r str {

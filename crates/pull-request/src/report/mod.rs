@@ -1,5 +1,6 @@
 //! What agents cost and were refused, from the merged bundles of one or several repositories.
 
+mod facts;
 mod once;
 mod output;
 mod read;
@@ -10,11 +11,12 @@ use std::ops::RangeInclusive;
 use conduct_git::Repository;
 use jiff::Timestamp;
 
+use self::facts::{Facts, Key};
 use self::once::{Counted, Counter};
-use self::read::{Facts, Key, Rejection};
+use self::read::Rejection;
 use crate::HistoryError;
 use crate::location::bundle_name;
-use crate::merged::{Merged, MergedBundle};
+use crate::merged::MergedBundle;
 
 /// What the rows of a report are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,8 +44,7 @@ impl Source {
         name: String,
         branch: Option<&str>,
     ) -> Result<Self, HistoryError> {
-        let merged = Merged::read(repository, branch)?;
-        let facts = read::all(repository, &merged)?;
+        let (merged, facts) = read::all(repository, branch)?;
         Ok(Self {
             name,
             branch: merged.branch,

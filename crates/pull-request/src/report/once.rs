@@ -9,7 +9,7 @@ use std::mem;
 use conduct_record_model::{LineageCost, Span, SpanTime};
 use jiff::Timestamp;
 
-use super::read::{Facts, Spent, Told};
+use super::facts::{Facts, Spent, Told};
 
 /// What counts of one conversation in one bundle, or of many.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,60 +1,21 @@
-//! Verifying each merged bundle, and keeping the few facts that a report needs.
+//! Verifying each bundle that was merged into a branch.
 
 use std::collections::HashMap;
-use std::sync::mpsc;
-use std::thread;
+use std::{panic, thread};
 
-use conduct_git::Repository;
-use conduct_record_model::json::Value;
-use conduct_record_model::{Count, KeySet, LineageCost, Shaped};
-use conduct_verifier::{Conversation, Verifier};
+use conduct_git::{Error, ObjectId, Repository};
+use conduct_record_model::KeySet;
+use conduct_verifier::Verifier;
 use rayon::prelude::*;
 
+use super::facts::Facts;
 use crate::committed::{key_set, keys_at, max_bytes};
-use crate::merged::{Merged, MergedBundle};
+use crate::merged::{Merged, MergedBundle, find_branch};
 use crate::record::PrRecord;
-use crate::{Bundle, Flaw, HistoryError, KEY_SET_PATH};
+use crate::{Bundle, Flaw, HistoryError, KEY_SET_PATH, RECORDS_DIR, is_bundle_path};
 
-/// How many bundles may wait in memory for a thread.
-const WAITING: usize = 32;
-
-/// What one verified bundle says.
-#[derive(Debug)]
-pub(super) struct Facts {
-    pub(super) signer: Key,
-    /// Each id, and whether it is bound.
-    pub(super) commits: Vec<(String, bool)>,
-    /// How many commits there are and how many are bound, in a record too old to list them.
-    pub(super) unlisted: (u64, u64),
-    pub(super) conversations: Vec<Told>,
-}
-
-#[derive(Debug)]
-pub(super) struct Key {
-    pub(super) id: String,
-    pub(super) name: Option<String>,
-}
-
-/// A conversation as one bundle tells it.
-#[derive(Debug)]
-pub(super) struct Told {
-    pub(super) lineage: String,
-    /// The id of its first call, unless the record is a summary.
-    pub(super) first_call: Option<String>,
-    pub(super) signer: Key,
-    pub(super) whole: Spent,
-    pub(super) calls_without_cost: u64,
-    pub(super) refusals: u64,
-    /// The pull request's part of it, unless the PR record is too old to say.
-    pub(super) share: Option<LineageCost>,
-}
-
-/// Priced calls, and what they cost.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Spent {
-    pub(super) calls: u64,
-    pub(super) mmu: u64,
-}
+/// Fewer bundles than this are not worth a git process of their own.
+const SMALLEST_BATCH: usize = 64;
 
 /// Why a bundle is left out.
 #[derive(Clone, Debug)]
@@ -73,55 +34,93 @@ impl From<Flaw> for Rejection {
     }
 }
 
-/// The facts of each bundle, in order.
+/// The branch, and the facts of each of its bundles.
 pub(super) fn all(
     repository: &Repository,
-    merged: &Merged,
-) -> Result<Vec<Result<Facts, Rejection>>, HistoryError> {
-    let Some(keys) = keys_at(repository, &merged.tip)? else {
+    branch: Option<&str>,
+) -> Result<(Merged, Vec<Result<Facts, Rejection>>), HistoryError> {
+    let (branch, tip) = find_branch(repository, branch)?;
+    let Some(keys) = keys_at(repository, &tip)? else {
+        let merged = Merged::read_up_to(repository, branch, tip)?;
         let (cause, message) = ("no_key_set", format!("the branch has no {KEY_SET_PATH}"));
-        let rejection = Rejection { cause, message };
-        return Ok(merged
-            .bundles
-            .iter()
-            .map(|_| Err(rejection.clone()))
-            .collect());
-    };
-    let closings = closings(repository, merged, &keys)?;
-    let verifier = Verifier::new(&keys);
-    let read = |bundle: &MergedBundle, file: Option<Vec<u8>>| {
-        if file.is_none() {
-            // This tells a file that is too large from one that was never fetched.
-            Bundle::at(repository, &merged.line[bundle.position], &bundle.path).map_err(
-                |error| {
-                    let (cause, message) = ("bundle_not_fetched", error.to_string());
-                    Rejection { cause, message }
-                },
-            )?;
-        }
-        let was_closed = |kid: &str| closings.get(kid).is_some_and(|&at| at < bundle.position);
-        let bundle = Bundle::committed(&bundle.path, file);
-        let report = bundle.verify(&verifier)?;
-        Ok(Facts::of(
-            PrRecord::unless_closed(&report, was_closed)?,
-            &keys,
-        ))
+        let rejections = vec![Err(Rejection { cause, message }); merged.bundles.len()];
+        return Ok((merged, rejections));
     };
 
-    let blobs: Vec<_> = merged.bundles.iter().map(|it| it.blob.clone()).collect();
-    let (sender, files) = mpsc::sync_channel(WAITING);
-    let (mut facts, mut fetched) = (Vec::new(), Ok(()));
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            let send = move |place, file| drop(sender.send((place, file)));
-            fetched = repository.read_blobs(&blobs, max_bytes(), send);
-        });
-        let files = files.into_iter().par_bridge();
-        facts = (files.map(|(place, file)| (place, read(&merged.bundles[place], file)))).collect();
+    // The tip has nearly all of them, so those need not wait for the walk through history.
+    let (merged, verified) = thread::scope(|scope| {
+        let walk = scope.spawn(|| Merged::read_up_to(repository, branch, tip.clone()));
+        let verified = repository
+            .files_under(&tip, &[RECORDS_DIR])
+            .and_then(|files| {
+                let bundles = files.into_iter().filter(|(path, _)| is_bundle_path(path));
+                verify(repository, &keys, bundles.map(|(_, blob)| blob))
+            });
+        (
+            walk.join().unwrap_or_else(|it| panic::resume_unwind(it)),
+            verified,
+        )
     });
-    fetched?;
-    facts.sort_by_key(|(place, _)| *place);
-    Ok(facts.into_iter().map(|(_, facts)| facts).collect())
+    let (merged, mut verified) = (merged?, verified?);
+    let blobs = merged.bundles.iter().map(|bundle| bundle.blob.clone());
+    let deleted = verify(
+        repository,
+        &keys,
+        blobs.filter(|it| !verified.contains_key(it)),
+    )?;
+    verified.extend(deleted);
+
+    let closings = closings(repository, &merged, &keys)?;
+    let judge = |bundle: &MergedBundle| {
+        let facts = match &verified[&bundle.blob] {
+            Err(Flaw::TooLarge) => return Err(why_unread(repository, &merged, bundle)),
+            facts => facts.clone()?,
+        };
+        let was_closed = |kid: &&String| {
+            closings
+                .get(kid.as_str())
+                .is_some_and(|&at| at < bundle.position)
+        };
+        match facts.closed_keys.iter().find(was_closed) {
+            Some(kid) => Err(Flaw::ClosedKey(kid.clone()).into()),
+            None => Ok(facts),
+        }
+    };
+    let facts = merged.bundles.iter().map(judge).collect();
+    Ok((merged, facts))
+}
+
+/// Unpacking takes as long as verifying, so each thread has a git of its own.
+fn verify(
+    repository: &Repository,
+    keys: &KeySet,
+    blobs: impl Iterator<Item = ObjectId>,
+) -> Result<HashMap<ObjectId, Result<Facts, Flaw>>, Error> {
+    let (blobs, verifier) = (blobs.collect::<Vec<_>>(), Verifier::new(keys));
+    let size = blobs.len().div_ceil(rayon::current_num_threads());
+    let batches = blobs.par_chunks(size.max(SMALLEST_BATCH)).map(|blobs| {
+        let mut batch = Vec::with_capacity(blobs.len());
+        repository.read_blobs(blobs, max_bytes(), |place, file| {
+            let bundle = Bundle::committed("", file);
+            let report = bundle.verify(&verifier);
+            let facts = report.and_then(|it| Ok(Facts::of(PrRecord::whoever_signed(&it)?, keys)));
+            batch.push((blobs[place].clone(), facts));
+        })?;
+        Ok(batch)
+    });
+    let batches: Vec<_> = batches.collect::<Result<_, Error>>()?;
+    Ok(batches.into_iter().flatten().collect())
+}
+
+/// Git leaves a file unread that is too large, and one that was never fetched.
+fn why_unread(repository: &Repository, merged: &Merged, bundle: &MergedBundle) -> Rejection {
+    match Bundle::at(repository, &merged.line[bundle.position], &bundle.path) {
+        Ok(_) => Flaw::TooLarge.into(),
+        Err(error) => Rejection {
+            cause: "bundle_not_fetched",
+            message: error.to_string(),
+        },
+    }
 }
 
 /// For each closed key, the place in the branch's line since which it has been closed.
@@ -131,7 +130,7 @@ fn closings<'k>(
     repository: &Repository,
     merged: &Merged,
     keys: &'k KeySet,
-) -> Result<HashMap<&'k str, usize>, conduct_git::Error> {
+) -> Result<HashMap<&'k str, usize>, Error> {
     let closed = keys.iter().map(|(kid, _)| kid);
     let closed: Vec<_> = closed.filter(|kid| keys.is_closed(kid)).collect();
     let mut closings = HashMap::new();
@@ -157,66 +156,4 @@ fn closings<'k>(
         }
     })?;
     Ok(closings)
-}
-
-impl Key {
-    fn new(id: &str, keys: &KeySet) -> Self {
-        Self {
-            id: id.to_owned(),
-            name: keys.name(id).map(String::from),
-        }
-    }
-}
-
-impl Facts {
-    fn of(record: PrRecord<'_>, keys: &KeySet) -> Self {
-        let shares = record.cost().map(|cost| {
-            let shares = cost.lineages.into_iter();
-            let shares = shares.map(|share| (share.lineage_key.to_string(), share));
-            shares.collect::<HashMap<_, _>>()
-        });
-        let mut shares = shares.unwrap_or_default();
-        let conversations = record.conversations().into_iter().map(|conversation| {
-            let share = conversation
-                .lineage_key()
-                .and_then(|key| shares.remove(key));
-            Told::of(conversation, share, keys)
-        });
-        let count = |name| {
-            let count = record.json().get("commits").and_then(|it| it.get(name));
-            count
-                .and_then(|it| Count::decode(it).ok())
-                .map_or(0, Count::get)
-        };
-        Self {
-            signer: Key::new(record.signer(), keys),
-            commits: (record.commits().map(|it| (it.sha.to_string(), it.bound))).collect(),
-            unlisted: (count("total"), count("bound").min(count("total"))),
-            conversations: conversations.collect(),
-        }
-    }
-}
-
-impl Told {
-    fn of(conversation: Conversation<'_>, share: Option<LineageCost>, keys: &KeySet) -> Self {
-        let build = conversation.build();
-        let calls = build.json().get("checkpoints").and_then(Value::as_array);
-        let first_call = calls.and_then(|mut it| it.next()?.get("checkpoint_id")?.as_str());
-        let whole = conversation.cost().map(|cost| Spent {
-            calls: cost.row_count.get(),
-            mmu: cost.model_cost_mmu.get(),
-        });
-        let whole = whole.unwrap_or_default();
-        let lineage = conversation.lineage_key();
-        let refusals = conversation.stopped().into_iter().flatten();
-        Self {
-            lineage: lineage.map_or_else(|| build.digest().to_string(), String::from),
-            first_call: first_call.map(String::from),
-            signer: Key::new(build.signing_key_id(), keys),
-            calls_without_cost: (conversation.calls().unwrap_or(0)).saturating_sub(whole.calls),
-            whole,
-            refusals: refusals.map(|tool| tool.count).sum(),
-            share,
-        }
-    }
 }
