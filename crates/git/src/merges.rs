@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
+use std::io::BufRead;
 
 use crate::{Commit, Error, ObjectId, Repository};
 
@@ -48,16 +49,27 @@ impl Repository {
             "--no-walk",
             "--stdin",
             "--remerge-diff",
-            "--name-only",
-            "--format=%x00%H",
+            // Only a patch names a conflict that was committed as git left it.
+            "--unified=0",
+            "--no-prefix",
+            "--no-renames",
+            "--ignore-submodules=none",
+            "--format=commit %H",
         ]);
-        let text = git.input_lines(ids).text()?;
-        let entries = text.split('\0').skip(1).map(|entry| {
-            let mut lines = entry.lines().filter(|line| !line.is_empty());
-            let id = ObjectId::parse(lines.next()?)?;
-            Some((id, lines.map(String::from).collect()))
-        });
-        let changes: Option<_> = entries.collect();
-        changes.ok_or(Error::Unexpected { command: "log" })
+        git.input_lines(ids).stream(|stdout| {
+            let mut merges = Vec::new();
+            for line in stdout.split(b'\n') {
+                let line = line?;
+                let line = String::from_utf8_lossy(&line);
+                if let Some(id) = line.strip_prefix("commit ").and_then(ObjectId::parse) {
+                    merges.push((id, BTreeSet::new()));
+                } else if let Some(twice) = line.strip_prefix("diff --git ")
+                    && let Some((_, paths)) = merges.last_mut()
+                {
+                    paths.insert(twice.get(..twice.len() / 2).unwrap_or(twice).to_owned());
+                }
+            }
+            Ok(merges.into_iter().collect())
+        })
     }
 }

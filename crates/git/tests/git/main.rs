@@ -6,6 +6,7 @@ use conduct_test_support::Repo;
 
 mod changes;
 mod history;
+mod merges;
 mod patches;
 mod reading;
 mod reflogs;
