@@ -167,6 +167,18 @@ fn several_repositories_are_summed_each_under_its_own_keys() {
         .conduct(&["report", "../other", "../shallow"])
         .exits(2);
     assert_contains(&refused.stderr, "../shallow: this is a shallow clone");
+
+    other.git(&["config", "uploadpack.allowFilter", "true"]);
+    let partial = [
+        "--bare",
+        "--no-local",
+        "--filter=blob:limit=1k",
+        ".",
+        "../partial",
+    ];
+    other.git(&[&["clone", "-q"], &partial[..]].concat());
+    let failed = &second.report(&["../partial"])["failed"];
+    assert_eq!(column(failed, "cause"), json!(["bundle_not_fetched"]));
 }
 
 #[test]
