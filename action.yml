@@ -46,7 +46,7 @@ runs:
       shell: bash
       # In the workspace, the pull request's own Cargo and rustup settings would apply to this build.
       working-directory: ${{ github.action_path }}
-      run: cargo install --locked --path crates/cli --root "$RUNNER_TEMP/conduct"
+      run: cargo install --locked --no-default-features --path crates/cli --root "$RUNNER_TEMP/conduct"
 
     - shell: bash
       env:

@@ -1,4 +1,6 @@
 //! The `conduct` command: arguments, files and the terminal. The rules live in the other crates.
+// Shared helpers serve commands that this build lacks. The full build finds what is really dead.
+#![cfg_attr(not(feature = "full"), allow(dead_code))]
 
 mod clock;
 mod commands;
@@ -6,9 +8,11 @@ mod home;
 mod input;
 mod key_set;
 mod keys;
+#[cfg(feature = "full")]
 mod ledger;
 mod mistaken;
 mod output;
+#[cfg(feature = "full")]
 mod prices;
 mod progress;
 mod status;

@@ -63,6 +63,7 @@ impl Bundle {
     }
 
     /// The lineage key and the signing key's id of each conduct record in it, unverified.
+    #[cfg_attr(not(feature = "attach"), expect(dead_code))]
     pub(crate) fn claimed_lineages(&self) -> Vec<(Id, Id)> {
         self.claims(|statement| {
             let id = |member| Id::decode(statement.get(member)?).ok();

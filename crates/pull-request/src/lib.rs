@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "attach")]
 mod attach;
 mod branch;
+#[cfg(feature = "attach")]
 pub mod carry;
 mod check;
 mod committed;
@@ -17,6 +19,7 @@ mod record;
 pub mod report;
 mod summary;
 
+#[cfg(feature = "attach")]
 pub use attach::{AttachError, Attachment, BindOptions, Bindings};
 pub use branch::default_branch;
 pub use check::{Check, Conclusion};

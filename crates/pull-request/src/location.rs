@@ -1,12 +1,13 @@
 //! Where things are in a repository.
 
 use conduct_git::ObjectId;
+use conduct_record_model::Bundle;
 
 /// The key set that a repository trusts, when it is on the base branch.
 pub const KEY_SET_PATH: &str = ".mnemom/jwks.json";
 
 /// The folder that holds each pull request's bundle.
-pub const RECORDS_DIR: &str = ".mnemom/records";
+pub const RECORDS_DIR: &str = Bundle::FOLDER;
 
 const LONGEST_SLUG: usize = 60;
 const ID_DIGITS: usize = 8;

@@ -55,6 +55,8 @@ object! {
 impl Bundle {
     /// A bundle's `typ`.
     pub const TYP: &'static str = "AAP-RecordBundle/v1";
+    /// Where a repository keeps the bundles of its pull requests, from its top.
+    pub const FOLDER: &'static str = ".mnemom/records";
 }
 
 object! {

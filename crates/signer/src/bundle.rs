@@ -25,10 +25,6 @@ pub enum BundleError {
 /// order, though they need not start at its first.
 pub fn bundle<'a>(statements: impl IntoIterator<Item = &'a Signed>) -> Result<String, BundleError> {
     let statements: Vec<_> = statements.into_iter().collect();
-    if statements.is_empty() {
-        return Err(BundleError::Empty);
-    }
-
     let digests: BTreeSet<_> = statements.iter().map(|each| each.digest()).collect();
     let mut newest = BTreeMap::new();
     for (index, statement) in statements.iter().enumerate() {
@@ -44,7 +40,14 @@ pub fn bundle<'a>(statements: impl IntoIterator<Item = &'a Signed>) -> Result<St
         }
     }
 
-    let texts: Vec<_> = statements.iter().map(|each| each.json()).collect();
-    let (typ, texts) = (Bundle::TYP, texts.join(","));
-    Ok(format!(r#"{{"typ":"{typ}","statements":[{texts}]}}"#))
+    bundle_unchecked(statements.iter().map(|each| each.json())).ok_or(BundleError::Empty)
+}
+
+/// As [`bundle`], for the JSON of statements that are known to fit together, unless there are none.
+pub fn bundle_unchecked<'a>(statements: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let mut statements = statements.into_iter();
+    let (typ, first) = (Bundle::TYP, statements.next()?);
+    let mut bundle = format!(r#"{{"typ":"{typ}","statements":[{first}"#);
+    bundle.extend(statements.flat_map(|statement| [",", statement]));
+    Some(bundle + "]}")
 }

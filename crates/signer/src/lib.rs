@@ -10,7 +10,7 @@ mod pull_request;
 mod signed;
 mod signer;
 
-pub use bundle::{BundleError, bundle};
+pub use bundle::{BundleError, bundle, bundle_unchecked};
 pub use conduct::{BuildError, Facts, Previous};
 /// The types that facts are made of.
 pub use conduct_record_model as model;

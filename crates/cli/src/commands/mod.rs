@@ -1,23 +1,37 @@
 //! One module a subcommand.
 
+#[cfg(feature = "full")]
 mod audit;
 mod canonicalize;
 mod completions;
 mod digest;
+#[cfg(feature = "full")]
 mod export;
+#[cfg(feature = "full")]
 mod forget;
+#[cfg(feature = "full")]
 mod hook;
+#[cfg(feature = "full")]
 mod import;
+#[cfg(feature = "full")]
 mod init;
 mod key;
+#[cfg(not(feature = "full"))]
+mod left_out;
+#[cfg(feature = "full")]
 mod lists;
+#[cfg(feature = "full")]
 mod log;
 mod man;
 mod pr;
+#[cfg(feature = "full")]
 mod prices;
+#[cfg(feature = "full")]
 mod prune;
+#[cfg(feature = "full")]
 mod record;
 mod report;
+#[cfg(feature = "full")]
 mod serve;
 mod show;
 mod sign;
@@ -27,6 +41,12 @@ mod verify;
 use anyhow::Result;
 use clap::Subcommand;
 
+#[cfg(not(feature = "full"))]
+use self::{
+    left_out as audit, left_out as export, left_out as forget, left_out as hook,
+    left_out as import, left_out as init, left_out as lists, left_out as log, left_out as prices,
+    left_out as prune, left_out as record, left_out as serve,
+};
 use crate::status::Status;
 
 #[derive(Debug, Subcommand)]
@@ -86,6 +106,7 @@ pub enum Command {
 impl Command {
     pub fn run(&self) -> Result<Status> {
         // A shell's start-up file may run the last two, where nobody reads them.
+        #[cfg(feature = "full")]
         if !matches!(self, Self::Hook(_) | Self::Completions(_) | Self::Man(_)) {
             hook::show_failures();
         }

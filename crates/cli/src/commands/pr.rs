@@ -1,6 +1,7 @@
 //! `conduct pr`.
 
 mod actions;
+#[cfg(feature = "full")]
 mod attach;
 mod check;
 mod outcome;
@@ -10,6 +11,8 @@ use std::env;
 use anyhow::{Context, Result};
 use conduct_git::Repository;
 
+#[cfg(not(feature = "full"))]
+use super::left_out as attach;
 use crate::progress::spinner;
 use crate::status::Status;
 
@@ -31,11 +34,14 @@ enum Command {
 
 pub fn run(args: &Args) -> Result<Status> {
     let dir = env::current_dir().context("cannot find the current folder")?;
-    let repository = Repository::discover(&dir)?;
+    let repository = || Repository::discover(&dir);
     match &args.command {
-        Command::Attach(args) => attach::run(args, &repository),
-        Command::Check(args) => check::run(args, &repository),
-        Command::Outcome(args) => outcome::run(args, &repository),
+        #[cfg(feature = "full")]
+        Command::Attach(args) => attach::run(args, &repository()?),
+        #[cfg(not(feature = "full"))]
+        Command::Attach(args) => attach::run(args),
+        Command::Check(args) => check::run(args, &repository()?),
+        Command::Outcome(args) => outcome::run(args, &repository()?),
     }
 }
 

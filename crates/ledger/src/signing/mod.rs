@@ -8,7 +8,7 @@ mod draft;
 mod facts;
 mod pricing;
 
-use conduct_record_model::{Bundle, Digest, Id};
+use conduct_record_model::{Digest, Id};
 use conduct_signer::{Signed, Signer};
 use jiff::Timestamp;
 
@@ -81,11 +81,7 @@ impl Build {
     /// The JSON of a bundle of the builds of different conversations, unless there are none. Such
     /// builds have no link to check, so this reads none of them again.
     pub fn bundle<'a>(builds: impl IntoIterator<Item = &'a Self>) -> Option<String> {
-        let mut builds = builds.into_iter();
-        let (typ, first) = (Bundle::TYP, builds.next()?.json());
-        let mut bundle = format!(r#"{{"typ":"{typ}","statements":[{first}"#);
-        bundle.extend(builds.flat_map(|build| [",", build.json()]));
-        Some(bundle + "]}")
+        conduct_signer::bundle_unchecked(builds.into_iter().map(Self::json))
     }
 }
 

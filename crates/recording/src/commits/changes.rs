@@ -2,12 +2,11 @@
 
 use conduct_events::CommitMarks;
 use conduct_git::{Change, ChangedFile, Commit, LineSum, Repository};
-use conduct_record_model::Digest;
+use conduct_record_model::{Bundle, Digest};
 
 use super::history::Step;
 
 /// Bundles are nobody's work, so a commit is judged without them.
-const RECORDS_FOLDER: &str = ".mnemom/records/";
 
 /// One step's changes.
 pub(super) struct Changes {
@@ -70,7 +69,9 @@ impl Changes {
 /// A change without its bundles, and its patch id.
 fn work(mut change: Change) -> (Vec<ChangedFile>, Option<Digest>) {
     let is_bundle = |path: &str| {
-        let name = path.strip_prefix(RECORDS_FOLDER);
+        let name = path
+            .strip_prefix(Bundle::FOLDER)
+            .and_then(|it| it.strip_prefix('/'));
         name.and_then(|it| it.strip_suffix(".json"))
             .is_some_and(|it| !it.contains('/'))
     };
