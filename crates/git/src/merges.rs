@@ -7,8 +7,9 @@ use std::io::BufRead;
 use crate::{Commit, Error, ObjectId, Repository};
 
 impl Repository {
-    /// For each of these merges, the files in which it differs from what git makes of its parents
-    /// with default settings. A clean merge has none, and a resolved conflict is a change.
+    /// For each of these merges, given parents first, the files in which it differs from what git
+    /// makes of its parents with default settings. A clean merge has none, and a resolved conflict
+    /// is a change.
     ///
     /// A merge is left out if it cannot be made again: it has over two parents, or this clone lacks
     /// one of its files.
@@ -17,7 +18,8 @@ impl Repository {
         merges: &[&Commit],
     ) -> Result<HashMap<ObjectId, BTreeSet<String>>, Error> {
         let merges = merges.iter().filter(|merge| merge.parents.len() == 2);
-        let ids: Vec<_> = merges.map(|merge| &merge.id).collect();
+        // Git forgets the parents of a commit that it has shown, and a later merge needs them.
+        let ids: Vec<_> = merges.rev().map(|merge| &merge.id).collect();
         match self.remerge(&ids) {
             Err(Error::Failed { .. }) => {}
             other => return other,
@@ -46,7 +48,7 @@ impl Repository {
 
         let git = self.git_in(&blank, "log");
         let git = git.env("GIT_OBJECT_DIRECTORY", objects).args([
-            "--no-walk",
+            "--no-walk=unsorted",
             "--stdin",
             "--remerge-diff",
             // Only a patch names a conflict that was committed as git left it.
