@@ -100,6 +100,7 @@ fn a_rebase_keeps_what_is_unchanged_and_nothing_else() {
     let sandbox = Sandbox::new();
     let [first, second, host] = team(&sandbox);
     both_attach(&first, &second);
+    let tip = second.head();
     host.advance_main("other", "");
     second.git(&["fetch", "-q"]);
     second.git(&["rebase", "-q", "origin/main"]);
@@ -107,8 +108,7 @@ fn a_rebase_keeps_what_is_unchanged_and_nothing_else() {
     assert_finds(&host.check(&[]), "verified", 2, 0);
 
     // The first developer's commit is changed, under the same message, author and date.
-    let tip = second.head();
-    second.git(&["checkout", "-q", "HEAD~4"]);
+    second.git(&["checkout", "-q", &format!("{tip}~3")]);
     let original = second.head();
     second.write("file-7", "smuggled\n");
     second.git(&["commit", "-qa", "--amend", "--no-edit"]);
@@ -191,7 +191,8 @@ fn nothing_is_carried_from_a_forged_bundle() {
         .exits(0);
     let base = outsider.git(&["rev-list", "--max-parents=0", "HEAD"]);
     let attach = ["pr", "attach", "--number=7", "--output=-", "--base", &base];
-    let foreign = outsider.conduct(&attach).exits(0).stdout;
+    let foreign = outsider.conduct(&[&attach[..], &["--replace"]].concat());
+    let foreign = foreign.exits(0).stdout;
 
     for (round, forgery) in [edited, foreign].into_iter().enumerate() {
         second.git(&["fetch", "-q"]);
