@@ -6,9 +6,12 @@ use crate::manual;
 
 const PAGE: &str = "docs/incident.md";
 
-/// The words of `text`, without the digests and commit ids that differ between runs.
+/// The words of `text`, without the times, digests and commit ids that differ between runs.
 fn stable_words(text: &str) -> Vec<&str> {
-    let is_id = |word: &str| word.len() >= 12 && word.bytes().all(|b| b.is_ascii_hexdigit());
+    let is_id = |word: &str| {
+        word.parse::<jiff::Timestamp>().is_ok()
+            || (word.len() >= 12 && word.bytes().all(|b| b.is_ascii_hexdigit()))
+    };
     let words = text.split([' ', ',', '\n']).filter(|word| !word.is_empty());
     words
         .map(|word| if is_id(word) { "…" } else { word })
@@ -24,5 +27,5 @@ fn the_page_prints_what_it_shows() {
     let printed = run(&mut manual::shell(&sandbox, &script)).exits(0).stdout;
     let shown = manual::blocks(PAGE, "text").concat();
     assert_eq!(stable_words(&printed), stable_words(&shown), "{printed}");
-    assert!(printed.contains("\npull requests to review: #12\n"));
+    assert!(printed.contains("\npull requests to review: #12, #13\n"));
 }

@@ -23,6 +23,7 @@ macro_rules! with_agents {
 mod binding;
 mod everyday;
 mod hooks;
+mod incident;
 mod recording;
 mod scene;
 mod steps;
