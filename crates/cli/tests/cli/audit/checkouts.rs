@@ -245,3 +245,29 @@ fn calls_that_are_only_in_a_log_are_unknown_until_they_are_recorded() {
         serde_json::json!([])
     );
 }
+
+#[test]
+fn a_squash_onto_a_bad_base_does_not_count_against_a_checkout_that_was_seen() {
+    let sandbox = Sandbox::new();
+    let mut world = World::new(&sandbox, &["."]);
+    world.call("a", &world.top());
+    world.record("a");
+    let bundle = crate::conduct(&sandbox, &["record", "--lineage", "a"])
+        .exits(0)
+        .stdout;
+    world
+        .repo
+        .commit("package-lock.json", lockfile("5.6.1"), "meanwhile");
+    world
+        .repo
+        .commit(".mnemom/records/1.json", bundle, "squash");
+    let found = report(&sandbox, ASK, [0, 1, 0]);
+    assert_eq!(found["pull_requests"][0]["status"], "no_match");
+
+    let clone = world.top();
+    report(
+        &Sandbox::new(),
+        &["--package", BAD, "--repo", clone.to_str().unwrap()],
+        [1, 0, 0],
+    );
+}

@@ -3,7 +3,7 @@
 use std::fs;
 
 use conduct_substrate::LockfileHash;
-use conduct_test_support::{Repo, Sandbox, test_data};
+use conduct_test_support::{Repo, Sandbox, run, test_data};
 use serde_json::{Value, json};
 
 use super::{BAD, audit, call, lockfile, record, report, with};
@@ -225,4 +225,20 @@ fn production_bundles_are_joined_and_what_a_summary_leaves_out_stays_unknown() {
             usize::from(unlisted > 0)
         );
     }
+}
+
+#[test]
+fn a_shared_ledger_says_whose_conversation_each_is() {
+    let sandbox = Sandbox::new();
+    let bad = lockfile("5.6.1");
+    sandbox.write("package-lock.json", &bad);
+    for owner in ["laptop", "ci"] {
+        sandbox.write("events.jsonl", call(owner, 1, &bad).to_string());
+        let mut command = crate::command(&sandbox);
+        command.env("CONDUCT_OWNER", owner);
+        run(command.args(["record", "--events", "events.jsonl"])).exits(0);
+    }
+    let found = &report(&sandbox, ASK, [2, 0, 0])["substrates"][0]["conversations"];
+    assert_eq!([&found[0]["owner"], &found[1]["owner"]], ["laptop", "ci"]);
+    assert!(audit(&sandbox, ASK).stdout.contains("owner          ci\n"));
 }
