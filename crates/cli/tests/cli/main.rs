@@ -24,6 +24,7 @@ mod sign;
 mod substrate;
 mod team;
 mod trust;
+mod upgrade;
 mod verify;
 
 /// The binary, ready to run in `sandbox`.

@@ -8,12 +8,15 @@ use conduct_test_support::{Sandbox, repository};
 
 /// A page's code blocks in one language. There must be some.
 pub fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(repository(page)).unwrap();
-    let fenced = text.split("```").skip(1).step_by(2);
-    let chosen = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-    let blocks: Vec<_> = chosen.map(String::from).collect();
+    let blocks = blocks_in(&fs::read_to_string(repository(page)).unwrap(), language);
     assert!(!blocks.is_empty(), "{page} has no {language} block");
     blocks
+}
+
+pub fn blocks_in(text: &str, language: &str) -> Vec<String> {
+    let fenced = text.split("```").skip(1).step_by(2);
+    let chosen = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+    chosen.map(String::from).collect()
 }
 
 /// A shell that has `conduct` on its path and stops at the first failure of `script`.

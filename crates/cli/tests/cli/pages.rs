@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::manual;
 
-fn with_examples() -> Sandbox {
+pub fn with_examples() -> Sandbox {
     let sandbox = Sandbox::new();
     for example in fs::read_dir(repository("examples")).unwrap() {
         let example = example.unwrap();
@@ -21,18 +21,20 @@ fn with_examples() -> Sandbox {
 fn the_readme_verifies_the_example_and_records_the_example_log() {
     let sandbox = with_examples();
     let script = manual::blocks("README.md", "sh").concat();
-    let script = script.replace("cargo run --release -p conduct-cli --", "conduct");
+    let script = script.replace(
+        "cargo run --release --no-default-features -p conduct-cli --",
+        "conduct",
+    );
     let commands = script.lines().filter(|line| line.starts_with("conduct "));
     let outcomes: Vec<_> = commands
         .map(|line| run(&mut manual::shell(&sandbox, line)).exits(0))
         .collect();
-    let [example, _, recorded, shown] = &outcomes[..] else {
+    let [shown, _, recorded] = &outcomes[..] else {
         panic!("the README's commands have changed");
     };
-    assert!(example.last_line().starts_with("valid"));
+    assert_eq!(shown.stdout, manual::blocks("README.md", "text")[0]);
     assert!(recorded.last_line().starts_with("valid"));
     assert!(!recorded.stdout.contains("warning"), "{}", recorded.stdout);
-    assert!(shown.stdout.contains("list price"), "{}", shown.stdout);
 }
 
 #[test]
