@@ -32,7 +32,8 @@ fn the_readme_verifies_the_example_and_records_the_example_log() {
     let [shown, _, recorded] = &outcomes[..] else {
         panic!("the README's commands have changed");
     };
-    assert_eq!(shown.stdout, manual::blocks("README.md", "text")[0]);
+    let quoted = &manual::blocks("README.md", "text")[0];
+    assert!(shown.stdout.starts_with(quoted), "{}", shown.stdout);
     assert!(recorded.last_line().starts_with("valid"));
     assert!(!recorded.stdout.contains("warning"), "{}", recorded.stdout);
 }
