@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use conduct_test_support::Sandbox;
 use conduct_test_support::agents::{Agent, Step};
 use conduct_test_support::loopback::eventually;
+use conduct_test_support::{Repo, Sandbox, run};
 use serde_json::json;
 
 use super::scene::{Route, Scene, tokens_logged, tokens_served};
@@ -27,15 +27,19 @@ fn hooks_store_every_call_before_the_logs_are_gone(agent: Agent) {
         scene.driver.args(["--dangerously-bypass-hook-trust"]);
     }
     scene.repo.git(&["clone", "-q", ".", "../clone"]);
-    scene.driver.turn(&sandbox.path("clone"), []);
+    scene.conduct(&["hook", "emacs", "--child"]).exits(0);
+    let by_the_agent = Step::shell("conduct key list");
+    scene.driver.turn(&sandbox.path("clone"), [by_the_agent]);
+    let by_a_person = scene.conduct(&["key", "list"]);
+    assert!(by_a_person.stderr.contains("hook emacs"), "{by_a_person:?}");
     let not_stored = scene.knowable().len();
 
     scene.repo.git(&["worktree", "add", "-q", "../side"]);
     let steps = [
-        Step::shell("echo CANARY"),
+        Step::shell("echo CANARY >made.txt && git add . && git commit -qm Make"),
         Step::side_agent([Step::read("a.txt")]),
         Step::compaction(),
-        Step::shell("echo CANARY"),
+        Step::write("left.txt", "CANARY, left for a person to commit\n"),
     ];
     scene.driver.turn(&sandbox.path("side"), steps);
     let served = tokens_served(&scene.knowable()[not_stored..]);
@@ -52,8 +56,14 @@ fn hooks_store_every_call_before_the_logs_are_gone(agent: Agent) {
     for logs in [".claude", ".codex", ".gemini", ".local/share/opencode"] {
         let _ = fs::remove_dir_all(sandbox.home(logs));
     }
-    let key = logged[0]["lineage_key"].as_str().unwrap();
-    let bundle = scene.conduct(&["record", "--lineage", key]).exits(0).stdout;
-    assert!(bundle.contains(key));
-    scene.assert_no_content_is_kept(&bundle);
+    let side = Repo::at(&sandbox, "side");
+    side.git(&["add", "."]);
+    side.git(&["commit", "-qm", "Take what it wrote"]);
+    let mut attach = crate::command(&sandbox);
+    attach
+        .current_dir(side.dir())
+        .args(["pr", "attach", "--output=-"]);
+    let attached = run(&mut attach).exits(0);
+    assert!(attached.stderr.contains("2 of 2"), "{}", attached.stderr);
+    scene.assert_no_content_is_kept(&attached.stdout);
 }
