@@ -1,5 +1,6 @@
 //! One agent at work in one repository, and what the ledger should then hold.
 
+use std::fmt::Display;
 use std::fs;
 
 use conduct_test_support::agents::{Agent, Driver, Purpose, Served};
@@ -46,7 +47,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Writes a file in the agent's settings folder.
-    pub fn settings(&self, name: &str, text: impl ToString) {
+    pub fn settings(&self, name: &str, text: impl Display) {
         let folder = self.sandbox.home(self.agent.settings_folder());
         self.sandbox.write(folder.join(name), text.to_string());
     }
