@@ -25,6 +25,9 @@ pub enum Error {
     /// It is an agent's log, but in a form that would make the conversation seem free.
     #[error("no call's tokens can be read: {0}")]
     NoUsage(Damage),
+    /// The same, where no line is damaged.
+    #[error("no call's tokens can be read: the log has them in an unknown form, or not at all")]
+    UnknownUsage,
     /// A line is longer than any that an agent writes.
     #[error("line {line} is longer than the limit of {MAX_LINE_BYTES} bytes")]
     LineTooLong {

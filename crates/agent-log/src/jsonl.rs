@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Damage, Damaged, Error};
 use crate::format::{Log, Wanted};
 use crate::json;
-use crate::lines::{Line, Lines, Place};
+use crate::lines::{Line, LineStart, Lines};
 use crate::reading::{Position, Reading};
 
 /// How much of a line tells it from others: each agent puts an id or a time near its start.
@@ -36,7 +36,7 @@ pub(crate) trait LineReader {
 /// A line from which reading can go on. It is read again, which stores nothing twice.
 #[derive(Serialize, Deserialize)]
 struct Mark<P> {
-    place: Place,
+    place: LineStart,
     /// A short hash of the line's opening.
     check: String,
     progress: P,
@@ -44,7 +44,7 @@ struct Mark<P> {
 
 /// The latest line that could be a [`Mark`]. Nearly every line is, so none is hashed until the end.
 pub(crate) struct Marker<P> {
-    latest: Option<(Place, P)>,
+    latest: Option<(LineStart, P)>,
     opening: Vec<u8>,
 }
 

@@ -21,7 +21,7 @@ const LARGEST_READ: usize = 128 << 10;
 
 /// Where a line starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Place {
+pub(crate) struct LineStart {
     /// The bytes of UTF-8 before it.
     pub offset: u64,
     /// The lines before it.
@@ -33,7 +33,7 @@ pub(crate) struct Place {
 pub(crate) struct Line<'a> {
     /// Its bytes, without white space at either end.
     pub bytes: &'a [u8],
-    pub place: Place,
+    pub place: LineStart,
     /// Whether a line feed ends it. If none does, the agent may still be writing it.
     pub ended: bool,
 }
@@ -54,9 +54,9 @@ pub(crate) struct Lines<'a> {
     /// `buffer[start..end]` has been read and not yet handed out.
     start: usize,
     end: usize,
-    place: Place,
+    place: LineStart,
     /// `start` and `place` before the latest line.
-    before: (usize, Place),
+    before: (usize, LineStart),
 }
 
 impl fmt::Debug for Lines<'_> {
@@ -74,7 +74,7 @@ impl<'a> Lines<'a> {
             buffer: vec![0; FIRST_READ],
             start: 0,
             end: 0,
-            place: Place::default(),
+            place: LineStart::default(),
             before: Default::default(),
         }
     }
@@ -89,7 +89,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The lines of a file from `place` on, if a place in it can be gone to.
-    pub fn open_at(path: &Path, place: Place) -> io::Result<Option<Self>> {
+    pub fn open_at(path: &Path, place: LineStart) -> io::Result<Option<Self>> {
         if is_compressed(path) {
             return Ok(None);
         }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use conduct_events::{Event, EventKind};
 use serde::de::IgnoredAny;
 
 use crate::claude::ClaudeCode;
@@ -54,6 +55,10 @@ fn read_lines<'a>(
             && !reading.has_usage()
         {
             return Err(Error::NoUsage(damage));
+        }
+        let is_call = |event: &Event| matches!(event.kind, EventKind::Call(_));
+        if reading.skipped.unread_usage > 0 && !reading.events.iter().any(is_call) {
+            return Err(Error::UnknownUsage);
         }
         before += reading.skipped;
         reading.skipped = before;

@@ -27,6 +27,13 @@ pub(super) struct Progress {
     pub notes: u64,
 }
 
+impl Progress {
+    /// Whether the model has answered, and nothing has said what that used.
+    pub fn lacks_counts(&self) -> bool {
+        self.stage == Stage::Answered && self.counters.is_new() && !self.has_records
+    }
+}
+
 /// How far the log is from its first call. A total that comes before that repeats its history.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Stage {

@@ -169,7 +169,9 @@ impl Reader {
             Kind::TurnContext => self.settings(&line.text(), kind)?,
             Kind::Settings => return self.settings(&line.text(), kind),
             Kind::TaskStarted => self.progress.has_records = false,
-            Kind::TaskEnded => {
+            Kind::TaskCompleted | Kind::TaskAborted => {
+                let is_free = kind == Kind::TaskCompleted && self.progress.lacks_counts();
+                reading.skipped.unread_usage += usize::from(is_free);
                 self.tools.end_turn(at, reading);
                 self.progress.asked = None;
             }

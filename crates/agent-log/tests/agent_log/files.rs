@@ -77,6 +77,22 @@ fn counts_in_another_form_never_make_a_conversation_free() {
 }
 
 #[test]
+fn answers_with_no_counts_that_can_be_found_never_make_a_conversation_free() {
+    let mut codex = CodexLog::new(1, "/work");
+    codex
+        .person()
+        .line("response_item", r#""type":"message","role":"assistant""#);
+    codex.line("event_msg", r#""type":"task_complete""#);
+    let claude = ClaudeLog::new(1).person().work(1).take();
+    for log in [
+        codex.take(),
+        claude.replace(r#""type":"assistant""#, r#""type":"answer""#),
+    ] {
+        assert!(refusal(&log).ends_with("in an unknown form, or not at all"));
+    }
+}
+
+#[test]
 fn a_line_longer_than_the_buffer_is_read_whole() {
     let mut log = ClaudeLog::new(1);
     let reading = read(&log.shell("ls", &"x".repeat(1 << 20)).refusal("Bash").take());
