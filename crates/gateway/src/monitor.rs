@@ -83,10 +83,6 @@ impl Monitor {
         self.open_calls.inc();
     }
 
-    pub fn open_calls(&self) -> usize {
-        self.open_calls.get().try_into().unwrap_or(0)
-    }
-
     pub fn call_closed(&self) {
         self.open_calls.dec();
     }

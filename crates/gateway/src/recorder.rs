@@ -17,9 +17,9 @@ use crate::monitor::Monitor;
 
 /// Keeps each transaction short, for the other processes that write to the ledger.
 const MAX_BATCH: usize = 512;
-/// After a batch of this many, the next waits to fill: a commit costs as much as several calls.
+/// After a batch of this many on a server, the next waits this long to fill.
 const BUSY_BATCH: usize = 8;
-const FILL_TIME: Duration = Duration::from_micros(800);
+const FILL_TIME: Duration = Duration::from_millis(3);
 const FILL_STEP: Duration = Duration::from_micros(100);
 /// A call that cannot be stored has been paid for, so it is kept. This many take some 30 MB.
 const MAX_WAITING: usize = 50_000;
@@ -105,7 +105,7 @@ impl Recorder {
 
 impl Writer {
     fn run(mut self, jobs: &mpsc::Receiver<Job>) {
-        let mut is_busy = false;
+        let mut released = 0;
         loop {
             let first = if self.waiting.is_empty() {
                 jobs.recv().map_err(RecvTimeoutError::from)
@@ -120,9 +120,9 @@ impl Writer {
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
             };
-            let (entries, acknowledgements): (Vec<_>, Vec<_>) =
-                self.batch(first, jobs, is_busy).into_iter().unzip();
-            is_busy = (BUSY_BATCH..MAX_BATCH).contains(&entries.len());
+            let batch = self.batch(first, jobs, released);
+            let (entries, acknowledgements): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+            released = entries.len();
             if let Err(error) = self.write(&entries) {
                 self.monitor.lost(entries.len(), &error);
                 let room = MAX_WAITING - self.waiting.len();
@@ -145,18 +145,20 @@ impl Writer {
         }
     }
 
-    /// A busy gateway waits for half of its open calls, so that the other half go on meanwhile.
-    fn batch(&self, first: Job, jobs: &mpsc::Receiver<Job>, is_busy: bool) -> Vec<Job> {
-        let (mut batch, start) = (vec![first], Instant::now());
-        loop {
-            batch.extend(jobs.try_iter().take(MAX_BATCH - batch.len()));
-            let wanted = (self.monitor.open_calls() / 2).min(MAX_BATCH);
-            if !is_busy || batch.len() >= wanted || start.elapsed() >= FILL_TIME {
-                return batch;
+    /// The calls for one transaction. A server's commit waits for its disk, and costs more than many
+    /// calls, so a busy gateway gives the clients that it has just `released` time to come back.
+    fn batch(&self, first: Job, jobs: &mpsc::Receiver<Job>, released: usize) -> Vec<Job> {
+        let mut batch = vec![first];
+        batch.extend(jobs.try_iter().take(MAX_BATCH - 1));
+        if released >= BUSY_BATCH && self.ledgers.is_on_server() {
+            let (wanted, start) = ((batch.len() - 1 + released).min(MAX_BATCH), Instant::now());
+            while batch.len() < wanted && start.elapsed() < FILL_TIME {
+                // Waiting on the queue would wake this thread for each call.
+                thread::sleep(FILL_STEP);
+                batch.extend(jobs.try_iter().take(MAX_BATCH - batch.len()));
             }
-            // Waiting on the queue would wake this thread for each call.
-            thread::sleep(FILL_STEP);
         }
+        batch
     }
 
     /// Stores the waiting calls. One that the ledger refuses while it `takes_others` is given up.
