@@ -44,6 +44,7 @@ struct ToolUse {
 #[derive(Deserialize)]
 struct Input {
     command: Option<Text>,
+    #[serde(alias = "notebook_path")]
     file_path: Option<Text>,
     content: Option<Text>,
     old_string: Option<Text>,
@@ -58,8 +59,11 @@ struct Input {
 struct Outcome {
     background_task_id: Option<String>,
     git_operation: serde_json::Value,
+    #[serde(alias = "notebook_path")]
     file_path: Option<Text>,
+    #[serde(alias = "original_file")]
     original_file: Option<Text>,
+    #[serde(alias = "updated_file")]
     content: Option<Text>,
     old_string: Option<Text>,
     new_string: Option<Text>,
@@ -281,7 +285,8 @@ fn asked_for(tool: &str, input: Option<&RawValue>, folder: Option<&Path>) -> Opt
         "MultiEdit" => {
             input().and_then(|all| all.edits.iter().map(|it| replace(&all, it)).collect())
         }
-        "NotebookEdit" => None,
+        // Its input is a cell. Only its result has the file's lines.
+        "NotebookEdit" => Some(vec![edit(&input()?, Change::Patched(""))?]),
         _ => Some(Vec::new()),
     }
 }

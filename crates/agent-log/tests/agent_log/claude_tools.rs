@@ -172,3 +172,19 @@ fn a_background_command_runs_until_its_notice() {
         "$ git commit -q []"
     );
 }
+
+#[test]
+fn a_notebooks_edit_is_read_from_its_result() {
+    let mut log = log();
+    let input = json!({ "notebook_path": "/w/n.ipynb", "new_source": "x" });
+    let outcome =
+        json!({ "notebook_path": "/w/n.ipynb", "original_file": "1", "updated_file": "2" });
+    use_tool(
+        &mut log,
+        "NotebookEdit",
+        &input,
+        false,
+        json!({ "toolUseResult": outcome }),
+    );
+    assert_eq!(work(&read(&log.take())), ["/w/n.ipynb -1 +2 whole"]);
+}
