@@ -34,7 +34,7 @@ pub fn time_for(
     let lead = built_at.duration_since(now);
     let last_event = conversation.totals.span.unwrap_or_default().1;
     let trusts_the_clock = lead > FAR_AHEAD && now.as_microsecond() >= last_event;
-    let warning = (lead > SKEW).then(|| ClockWarning {
+    let warning = (lead > SKEW).then_some(ClockWarning {
         built_at,
         now,
         trusts_the_clock,
