@@ -19,6 +19,8 @@ use crate::{clock, home, input, keys, ledger, output};
 
 const API_KEY: &str = "CONDUCT_API_KEY";
 const PROXY_KEY: &str = "CONDUCT_PROXY_KEY";
+/// Clients wait while another writer has the ledger. Their calls are stored later if this runs out.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
@@ -130,7 +132,7 @@ impl Args {
             },
             proxy_key: key_from(PROXY_KEY)?,
             api_key: key_from(API_KEY)?.map_or_else(stored_api_key, Ok)?,
-            ledger: ledger::location()?,
+            ledger: ledger::location()?.with_lock_timeout(LOCK_TIMEOUT),
             prices: crate::prices::load(self.prices.as_deref())?,
             keyring: keys::keyring()?,
             log: |line| output::note(line),

@@ -114,7 +114,7 @@ impl Decompressor {
             max_wait: Duration::from_secs(seconds),
         };
         Self {
-            usual: lane(4, USUAL_BYTES, 10),
+            usual: lane(2, USUAL_BYTES, 10),
             large: lane(1, MAX_CALL_BYTES, 2),
         }
     }
