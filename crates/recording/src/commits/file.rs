@@ -38,6 +38,8 @@ pub(super) struct Finding {
     pub credits: BTreeMap<usize, bool>,
     /// Those that the commit has used, with any lines of theirs that it left out.
     used: BTreeMap<usize, Vec<lines::Line>>,
+    /// The last that it holds whole. Any after it were made once the file had been staged.
+    last_staged: Option<usize>,
 }
 
 impl<'a> FileChange<'a> {
@@ -188,6 +190,7 @@ impl Search<'_, '_> {
         Some(Finding {
             is_whole: true,
             credits: credits.collect(),
+            last_staged: Some(last),
             used: places.iter().map(|&place| (place, Vec::new())).collect(),
         })
     }
@@ -313,8 +316,10 @@ impl Finding {
     pub(super) fn settle(mut self, pieces: &mut Vec<Piece>, second: i64) {
         let mut places = 0..;
         pieces.retain_mut(|piece| {
-            let Some(left) = places.next().and_then(|it| self.used.remove(&it)) else {
-                piece.misses += u8::from(piece.second < second);
+            let place = places.next().unwrap_or_default();
+            let Some(left) = self.used.remove(&place) else {
+                let could_be_in = self.last_staged.is_none_or(|last| place < last);
+                piece.misses += u8::from(could_be_in && piece.second < second);
                 return piece.misses < MOST_MISSES;
             };
             (piece.added, piece.removed) = (left, Vec::new());

@@ -12,8 +12,13 @@ const FILLERS: [&[u8]; 10] = [
 
 /// Each line of a file, with any carriage return.
 pub(super) fn split_raw(contents: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    let lines = contents.split_inclusive(|&byte| byte == b'\n');
-    lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line))
+    let mut rest = contents;
+    std::iter::from_fn(move || {
+        let end = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+        let line = (!rest.is_empty()).then_some(&rest[..end]);
+        rest = rest.get(end + 1..).unwrap_or_default();
+        line
+    })
 }
 
 /// Each line of a file, as a log gives it.
@@ -59,8 +64,9 @@ impl<'a> Tally<'a> {
 
 impl<'a> FromIterator<&'a [u8]> for Tally<'a> {
     fn from_iter<I: IntoIterator<Item = &'a [u8]>>(lines: I) -> Self {
-        let mut tally = Self::default();
-        lines.into_iter().for_each(|line| tally.add(line));
+        let lines = lines.into_iter();
+        let mut tally = Self(HashMap::with_capacity(lines.size_hint().0));
+        lines.for_each(|line| tally.add(line));
         tally
     }
 }
@@ -75,10 +81,18 @@ pub(super) struct Net<'a> {
 impl<'a> Net<'a> {
     pub(super) fn between(before: &[&'a [u8]], after: &[&'a [u8]]) -> Self {
         let (before, after) = differing(before, after);
-        Self {
-            removed: without(before, after),
-            added: without(after, before),
-        }
+        let mut left: Tally = before.iter().copied().collect();
+        let added = after
+            .iter()
+            .copied()
+            .filter(|line| !left.take(line))
+            .collect();
+        let removed = before
+            .iter()
+            .copied()
+            .filter(|line| left.take(line))
+            .collect();
+        Self { removed, added }
     }
 
     pub(super) fn lines(&self) -> impl Iterator<Item = &'a [u8]> {

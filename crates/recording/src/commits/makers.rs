@@ -100,8 +100,11 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// Whether it was certainly not running then. Some logs have whole seconds only.
-    fn missed(&self, moment: Timestamp) -> bool {
+    /// Whether it was certainly not running at a step's moment. Some logs have whole seconds only.
+    fn missed(&self, step: &Step, repository: &Repository) -> bool {
+        let Some(moment) = step.moment(repository) else {
+            return false;
+        };
         let is_over = |end: Timestamp| end.subsec_nanosecond() > 0 && end < moment;
         self.work.started.duration_since(moment) > FILE_CLOCK_LAG
             || self.work.ended.is_some_and(is_over)
@@ -134,7 +137,7 @@ impl<'a> Command<'a> {
         let is_enough = |&fit: &Fit| step.kind != Kind::Unlogged || fit == Fit::Spelled;
         let fit = ran(Fit::Spelled).then(by_words)??;
         let fit = Some(fit).filter(|&fit| ran(fit)).filter(is_enough)?;
-        if fit == Fit::Unspelled && step.moment(repository).is_some_and(|it| self.missed(it)) {
+        if fit == Fit::Unspelled && self.missed(step, repository) {
             return None;
         }
         let is_near = |folder: PathBuf| match is_here(&folder) {
@@ -172,9 +175,18 @@ pub(super) fn find<'a>(
         let starts = command.ids.iter().filter_map(|id| id.get(..4));
         let named = starts.filter_map(|start| by_start.get(&*start.to_ascii_lowercase()));
         let candidates: BTreeSet<_> = (from..to).chain(named.flatten().copied()).collect();
-        for place in candidates.into_iter().filter(|&place| is_work(place)) {
-            let fit = command.fit(&steps[place], repository, places);
-            fits[place].extend(fit.map(|fit| (fit, which)));
+        let candidates = candidates.into_iter().filter(|&place| is_work(place));
+        let own =
+            candidates.filter_map(|it| Some((it, command.fit(&steps[it], repository, places)?)));
+        let mut own: Vec<_> = own.collect();
+        // A person may give the same subject to a commit in the same second.
+        if own.len() > command.hints.capacity(Fit::Spelled) && !command.is_detached {
+            own.retain(|&(place, fit)| {
+                fit == Fit::Named || !command.missed(&steps[place], repository)
+            });
+        }
+        for (place, fit) in own {
+            fits[place].push((fit, which));
         }
     }
 

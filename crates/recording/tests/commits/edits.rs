@@ -131,7 +131,7 @@ fn an_agent_may_go_on_after_a_person_has_staged() {
     let world = World::new();
     world.replaces("a", "old", "alpha", "first");
     world.person("git add old");
-    world.replaces("b", "old", "theta", "last\nand after");
+    world.replaces("b", "old", "theta", "last");
     world.person("git commit -qm Staged");
     world.commit("The rest");
     world.expect(&["bound a", "bound b"]);

@@ -204,6 +204,8 @@ fn a_person_commits_what_agents_wrote(agent: Agent) {
             "(sleep 0.5; echo x >x; git add x; git commit -qm Meanwhile; touch ../done) >/dev/null 2>&1 &",
         ),
         Step::shell("until [ -e ../done ]; do sleep 0.1; done; git log --grep commit"),
+        Step::meanwhile("echo person >>x && git commit -qam Twice"),
+        Step::shell("echo agent >>x && git commit -qam Twice"),
     ];
     let b = driver.turn(repo.dir(), second);
     let expected = [
@@ -218,6 +220,8 @@ fn a_person_commits_what_agents_wrote(agent: Agent) {
         "Removed: unbound",
         "The same line: unbound",
         "Meanwhile: unbound",
+        "Twice: unbound",
+        "Twice: bound b",
     ];
     assert_eq!(standings(&repo, &[&a, &b]), expected);
 
