@@ -100,7 +100,7 @@ fn sign(ledger: &mut Ledger, lineages: &[Id], signer: &Signer) -> Result<(Vec<Bu
                 Ok(build) => {
                     if let Some(warning) = build.clock_warning() {
                         bar.suspend(|| {
-                            output::note(format_args!("{}: {warning}", build.lineage()))
+                            output::note(format_args!("{}: {warning}", build.lineage()));
                         });
                     }
                     builds.push(build);

@@ -69,7 +69,7 @@ fn what_was_restored_or_removed_before_recording_clears_nothing() {
                 world.top().join("../saved/package-lock.json"),
                 world.top().join("web/package-lock.json"),
             )
-            .unwrap()
+            .unwrap();
         },
         |world| fs::remove_file(world.top().join("web/package-lock.json")).unwrap(),
         |world| {

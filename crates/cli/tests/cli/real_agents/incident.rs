@@ -65,11 +65,13 @@ fn hooks_tell_exactly_which_calls_had_the_package(agent: Agent) {
     assert_eq!(found["summary"]["unknown"], 0, "{found:#}");
     // The first pull request is cleared, so no call of its conversation is among these.
     let all = found["substrates"].as_array().unwrap().iter();
-    let affected = all.flat_map(|it| it["conversations"].as_array()).flatten();
+    let affected = all
+        .filter_map(|it| it["conversations"].as_array())
+        .flatten();
     let of_others = |it: &Value| it["pull_requests"][0]["number"] != 1;
     let calls = affected
         .filter(|it| of_others(it))
-        .flat_map(|it| it["checkpoints"].as_u64());
+        .filter_map(|it| it["checkpoints"].as_u64());
     assert_eq!(found["summary"]["affected"], calls.sum::<u64>());
     let cleared = found["summary"]["no_match"].as_u64().unwrap();
     assert!((1..=first_calls).contains(&cleared), "{found:#}");

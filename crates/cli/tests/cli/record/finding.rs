@@ -54,7 +54,7 @@ fn a_conversation_from_a_parent_folder_counts_if_it_worked_here() {
     };
     write(&sandbox, "edited", "", edit("shop/new/a.txt"));
     write(&sandbox, "named", "", |log| {
-        _ = log.shell("git -C shop commit", "")
+        log.shell("git -C shop commit", "");
     });
     write(&sandbox, "moved", "", |log| {
         log.cwd += "shop";
@@ -90,10 +90,10 @@ fn a_conversation_from_a_removed_worktree_counts_by_its_commits() {
     });
     let printed = format!("[fix {}] Fix", &repo.git(&["rev-parse", "fix"])[..9]);
     write(&sandbox, "printed", "shop-fix", |log| {
-        _ = log.shell("./save", &printed)
+        log.shell("./save", &printed);
     });
     write(&sandbox, "unrelated", "deleted", |log| {
-        _ = log.shell("./save", "[main 123456789] x")
+        log.shell("./save", "[main 123456789] x");
     });
     repo.git(&["worktree", "remove", "../shop-fix"]);
     assert_eq!(recorded(&sandbox), ["printed", "quiet"]);

@@ -149,7 +149,7 @@ fn each_reported_case_gives_its_expected_totals() {
         .collect();
     assert!(rows.len() >= 9);
     for row in rows {
-        let (sandbox, cells) = (Sandbox::new(), Vec::from_iter(row.split('\t')));
+        let (sandbox, cells) = (Sandbox::new(), row.split('\t').collect::<Vec<_>>());
         let folder = test_data("cases").join(cells[0]).display().to_string();
         let records = statements(&sandbox, &record(&sandbox, &[&folder]).exits(0));
         let logged = logged(&sandbox);
