@@ -35,7 +35,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             (1, 0)
         );
         let [work] = &reading.work[..] else { panic!() };
-        let WorkKind::Command { text, commit_ids } = &work.kind else {
+        let WorkKind::Command {
+            text, commit_ids, ..
+        } = &work.kind
+        else {
             panic!()
         };
         assert_eq!(text, script);

@@ -34,6 +34,8 @@ pub enum WorkKind {
         text: String,
         /// The commits that the log says it made, often abbreviated. Any program can print one.
         commit_ids: Vec<String>,
+        /// Whether the log gives it an exit status other than zero.
+        failed: bool,
     },
     /// A change to one file.
     Edit {
@@ -43,6 +45,8 @@ pub enum WorkKind {
         removed: Vec<String>,
         /// The lines in their place.
         added: Vec<String>,
+        /// The same as the hunks of a unified diff, with what the log has of the lines around them.
+        diff: String,
         /// Whether `added` is the whole file.
         whole: bool,
         /// Whether the log has only the text that was replaced, so that the first of each list may
@@ -83,7 +87,11 @@ pub(crate) enum Change<'a> {
 impl WorkKind {
     pub(crate) fn command(text: String) -> Self {
         let commit_ids = Vec::new();
-        Self::Command { text, commit_ids }
+        Self::Command {
+            text,
+            commit_ids,
+            failed: false,
+        }
     }
 
     pub(crate) fn edit(path: PathBuf, change: Change<'_>) -> Self {
@@ -95,8 +103,19 @@ impl WorkKind {
             Change::Patched(diff) => patched_lines(diff),
             Change::Deleted { old } => (lines(old.unwrap_or_default()), Vec::new()),
         };
+        let diff = match change {
+            Change::Written {
+                old: Some(old),
+                new,
+            }
+            | Change::Rewritten { old, new }
+            | Change::Replaced { old, new } => one_hunk(old, new),
+            Change::Patched(diff) => diff.into(),
+            Change::Written { .. } | Change::Deleted { .. } => String::new(),
+        };
         Self::Edit {
             path,
+            diff,
             removed,
             added,
             whole: matches!(change, Change::Written { .. }),
@@ -122,8 +141,20 @@ impl WorkKind {
         matches!(self, Self::Command { text, .. } if text.contains("git") || text.contains("commit"))
     }
 
-    /// Notes each `[main 70f2781] subject` in a command's output, which is still JSON.
+    /// Notes each `[main 70f2781] subject` in a command's output, which is still JSON, and a
+    /// failure that the agent reports there.
     pub(crate) fn note_output(&mut self, output: &[u8]) {
+        for words in [
+            "Exit code ",
+            "Exit code: ",
+            "Exit Code: ",
+            "exited with code ",
+        ] {
+            let mut places = memchr::memmem::find_iter(output, words);
+            if places.any(|at| matches!(output.get(at + words.len()), Some(b'1'..=b'9'))) {
+                self.note_failure();
+            }
+        }
         for close in memchr::memchr_iter(b']', output) {
             let before = &output[close.saturating_sub(LONGEST_BRANCH)..close];
             let is_hex = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
@@ -135,6 +166,12 @@ impl WorkKind {
                     self.note_commit(&String::from_utf8_lossy(id));
                 }
             }
+        }
+    }
+
+    pub(crate) fn note_failure(&mut self) {
+        if let Self::Command { failed, .. } = self {
+            *failed = true;
         }
     }
 
@@ -196,6 +233,23 @@ fn differing_lines(old: &str, new: &str) -> (Vec<String>, Vec<String>) {
             .collect()
     };
     (kept(old), kept(new))
+}
+
+/// The lines that differ, with up to three on each side that do not.
+fn one_hunk(old: &str, new: &str) -> String {
+    let (removed, added) = differing_lines(old, new);
+    let start = old
+        .lines()
+        .zip(new.lines())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let above = old.lines().take(start).skip(start.saturating_sub(3));
+    let below = old.lines().skip(start + removed.len()).take(3);
+    let lines = (above.map(|it| [" ", it, "\n"]))
+        .chain(removed.iter().map(|it| ["-", it, "\n"]))
+        .chain(added.iter().map(|it| ["+", it, "\n"]))
+        .chain(below.map(|it| [" ", it, "\n"]));
+    ["@@\n"].into_iter().chain(lines.flatten()).collect()
 }
 
 fn patched_lines(diff: &str) -> (Vec<String>, Vec<String>) {

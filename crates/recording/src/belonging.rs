@@ -211,7 +211,10 @@ impl<'a> History<'a> {
         };
         let mut ids: Vec<_> = origin.commit.iter().collect();
         for work in &reading.work {
-            if let WorkKind::Command { text, commit_ids } = &work.kind {
+            if let WorkKind::Command {
+                text, commit_ids, ..
+            } = &work.kind
+            {
                 let ended = work.ended.unwrap_or(work.started).as_second();
                 if text.contains("commit") && made_in(work.started.as_second(), ended) {
                     return true;

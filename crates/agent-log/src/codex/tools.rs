@@ -268,6 +268,9 @@ impl Tools {
                 .map(RawValue::get)
                 .unwrap_or_default();
             work.kind.note_output(output.as_bytes());
+            if item.exit_code.is_some_and(|code| code != 0) {
+                work.kind.note_failure();
+            }
             end(work, at, false, reading);
         } else {
             reading.skipped.unread_tool_calls += 1;

@@ -85,6 +85,12 @@ struct Span {
     end: Option<i64>,
 }
 
+/// The metadata of a command that has ended.
+#[derive(Deserialize)]
+struct Exit {
+    exit: i64,
+}
+
 /// The members of a tool's input, or of its metadata.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -242,6 +248,10 @@ fn tool(
                     .unwrap_or_default()
                     .as_bytes(),
             );
+            let metadata = state.metadata.and_then(|it| json::object::<Exit>(it.get()));
+            if metadata.is_some_and(|it| it.exit != 0) {
+                command.note_failure();
+            }
             vec![command]
         }
         "write" => {

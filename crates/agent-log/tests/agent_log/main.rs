@@ -61,7 +61,9 @@ fn work(reading: &Reading) -> Vec<String> {
     let line = |work: &Work| {
         let line = match &work.kind {
             WorkKind::Command { text, .. } if text.is_empty() => return None,
-            WorkKind::Command { text, commit_ids } => format!("$ {text} {commit_ids:?}"),
+            WorkKind::Command {
+                text, commit_ids, ..
+            } => format!("$ {text} {commit_ids:?}"),
             WorkKind::Edit {
                 path,
                 removed,
@@ -70,6 +72,7 @@ fn work(reading: &Reading) -> Vec<String> {
                 fragment,
                 deleted,
                 moved_from,
+                ..
             } => {
                 let flags = [
                     (*whole, " whole"),

@@ -70,13 +70,31 @@ impl<'a> FileChange<'a> {
 
     /// Looks for `pieces`, which are oldest first.
     pub(super) fn find(&'a self, pieces: &'a [Piece]) -> Finding {
-        let nets: Vec<_> = pieces.iter().map(|it| it.net(&self.before)).collect();
+        let is_discarded = |piece: &Piece| {
+            piece
+                .sites
+                .iter()
+                .any(|it| it.is_untouched(&self.before, &self.after, self.net.added.len()))
+        };
+        let discarded: Vec<_> = pieces.iter().map(is_discarded).collect();
+        let net = |(piece, &is_discarded): (&'a Piece, &bool)| {
+            if is_discarded {
+                Net::default()
+            } else {
+                piece.net(&self.before)
+            }
+        };
+        let nets: Vec<_> = pieces.iter().zip(&discarded).map(net).collect();
         let search = Search {
             file: self,
             pieces,
             nets: &nets,
         };
-        let mut selections = search.selections().take_while(|_| self.is_editable());
+        let selections = search.selections().take_while(|_| self.is_editable());
+        let mut selections = selections.map(|mut places| {
+            places.retain(|&place| !discarded[place]);
+            places
+        });
         let is_an_edit = |&place: &usize| matches!(pieces[place].author, Author::Edit(_));
         let found = match selections.find_map(|places| search.replay(&places)) {
             Some(found) if found.credits.keys().any(is_an_edit) => Some(found),
@@ -324,6 +342,7 @@ impl Finding {
             };
             (piece.added, piece.removed) = (left, Vec::new());
             (piece.extent, piece.sides) = (Extent::Lines, None);
+            piece.sites.clear();
             // What is left of an edit was changed or dropped. A commit may be split by hunks.
             piece.misses += u8::from(matches!(piece.author, Author::Edit(_)));
             piece.added.iter().any(|line| has_weight(line))

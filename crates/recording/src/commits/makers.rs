@@ -26,6 +26,7 @@ pub(super) struct Command<'a> {
     hints: Hints<'a>,
     ids: &'a [String],
     is_detached: bool,
+    failed: bool,
 }
 
 /// The command that made a commit.
@@ -39,7 +40,12 @@ pub(super) struct Maker<'a> {
 
 impl<'a> Command<'a> {
     pub(super) fn of(work: &'a Work) -> Option<Self> {
-        let WorkKind::Command { text, commit_ids } = &work.kind else {
+        let WorkKind::Command {
+            text,
+            commit_ids,
+            failed,
+        } = &work.kind
+        else {
             return None;
         };
         let hints = Hints::of(text);
@@ -49,6 +55,7 @@ impl<'a> Command<'a> {
             is_detached: hints.is_detached(),
             hints,
             ids: commit_ids,
+            failed: *failed,
         })
     }
 
@@ -137,7 +144,8 @@ impl<'a> Command<'a> {
         let is_enough = |&fit: &Fit| step.kind != Kind::Unlogged || fit == Fit::Spelled;
         let fit = ran(Fit::Spelled).then(by_words)??;
         let fit = Some(fit).filter(|&fit| ran(fit)).filter(is_enough)?;
-        if fit == Fit::Unspelled && self.missed(step, repository) {
+        // With no message to go by, a command that failed may well have committed nothing.
+        if fit == Fit::Unspelled && (self.failed || self.missed(step, repository)) {
             return None;
         }
         let is_near = |folder: PathBuf| match is_here(&folder) {

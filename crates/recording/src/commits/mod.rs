@@ -19,6 +19,7 @@ mod moved;
 mod piece;
 mod places;
 mod reported;
+mod site;
 mod sources;
 mod traces;
 mod writers;

@@ -4,6 +4,7 @@ use conduct_agent_log::{Work, WorkKind};
 use conduct_git::{ObjectId, Side};
 
 use super::lines::{self, Line, Net};
+use super::site::Site;
 
 /// How many of the places where a fragment occurs are tried.
 const PLACES_TRIED: usize = 16;
@@ -30,6 +31,8 @@ pub(super) struct Piece {
     pub sides: Option<(Option<Side>, Option<Side>)>,
     /// The text that it replaced and its replacement, while they are not known to be whole lines.
     pub fragment: Option<Fragment>,
+    /// Where it changed the file, if it is so small that its lines alone could be anyone's.
+    pub sites: Vec<Site>,
     /// How many commits have changed the file without it. After one, it was probably discarded.
     pub misses: u8,
 }
@@ -60,6 +63,7 @@ impl Piece {
             extent: Extent::Lines,
             sides: None,
             fragment: None,
+            sites: Vec::new(),
             misses: 0,
         }
     }
@@ -69,6 +73,7 @@ impl Piece {
         let WorkKind::Edit {
             removed,
             added,
+            diff,
             whole,
             fragment,
             deleted,
@@ -86,6 +91,7 @@ impl Piece {
         };
         Some(Self {
             extent,
+            sites: Site::of_small_edit(diff),
             fragment: fragment.then(|| Fragment {
                 old: removed.join(&b'\n'),
                 new: added.join(&b'\n'),
@@ -116,6 +122,7 @@ impl Piece {
             let whole_lines = Self::new(self.author.clone(), self.second, &old, &new);
             *self = Self {
                 misses: self.misses,
+                sites: std::mem::take(&mut self.sites),
                 ..whole_lines
             };
         }

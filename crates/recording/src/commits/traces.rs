@@ -283,19 +283,21 @@ impl Traces {
         let mut wanted = state(sum(name, &file.after));
         let start = state(sum(name, &file.before));
         let mut order = Some(in_order(name, &file.after));
-        let (mut chain, mut is_in_order) = (Vec::new(), true);
+        let mut chain = Vec::new();
         for &place in open.iter().rev() {
             let transition = self.found[place].evidence.transition.as_ref();
             let Some(step) = transition.filter(|it| it.after == wanted) else {
                 continue;
             };
-            if let Some(order) = order.take() {
-                is_in_order = step.in_order.is_none() || step.in_order == order;
+            // The same lines in another order may be someone else's change to another place.
+            if step.in_order.is_some() && order.is_some_and(|it| it != step.in_order) {
+                continue;
             }
+            order = None;
             chain.push(place);
             wanted = step.before;
             if wanted.is_none() || wanted == start {
-                return (chain, is_in_order);
+                return (chain, true);
             }
         }
         (chain, false)

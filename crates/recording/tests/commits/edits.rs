@@ -178,6 +178,7 @@ fn deletions_moves_fragments_and_line_ends_are_followed() {
             path: world.sandbox.path("repo").join(path),
             removed: lines(old),
             added: lines(new),
+            diff: String::new(),
             whole: false,
             fragment: false,
             deleted: false,
@@ -216,4 +217,28 @@ fn deletions_moves_fragments_and_line_ends_are_followed() {
     world.writes("a", "dos", "one\r\ntwo");
     world.commit("Line ends");
     world.expect(&["bound a"; 4]);
+}
+
+// Rules: BIND-WROTE
+#[test]
+fn a_discarded_edit_is_not_the_same_change_to_another_place() {
+    let text = "staging:\n  auth: true\nproduction:\n  auth: true\nlast:\n";
+    for new in ["  auth: false\n", "", "  auth: true\n  debug: true\n"] {
+        for has_log in [true, false] {
+            let world = World::new();
+            world.write("config", text);
+            world.commit("Start");
+            world.replaces("a", "config", "  auth: true\n", new);
+            world.hook();
+            world.write(
+                "config",
+                &text.replace("  auth: true\nlast", &format!("{new}last")),
+            );
+            world.commit("By hand");
+            if !has_log {
+                world.lose_logs();
+            }
+            world.expect(&["none", "none"]);
+        }
+    }
 }

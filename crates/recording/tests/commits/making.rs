@@ -147,3 +147,18 @@ fn a_conversation_is_behind_a_merge_that_it_finishes() {
     );
     world.expect(&["none", "in part a"]);
 }
+
+// Rules: BIND-MADE
+#[test]
+fn a_command_that_failed_and_gave_no_message_made_nothing() {
+    let world = World::new();
+    world.is_running("a", "cargo test && git commit -aF message", 5);
+    if let conduct_agent_log::WorkKind::Command { failed, .. } =
+        &mut world.logs.borrow_mut()[0].kind
+    {
+        *failed = true;
+    }
+    world.write("file", "by hand");
+    world.commit("By hand");
+    world.expect(&["none"]);
+}

@@ -117,14 +117,28 @@ impl World {
             Some(inside.rsplit(' ').next()?.to_owned())
         });
         let (text, commit_ids) = (script.to_owned(), ids.collect());
-        self.log(agent, WorkKind::Command { text, commit_ids });
+        self.log(
+            agent,
+            WorkKind::Command {
+                text,
+                commit_ids,
+                failed: false,
+            },
+        );
     }
 
     /// An agent's command is running for the next `seconds`, and does nothing.
     pub fn is_running(&self, agent: &str, text: &str, seconds: i64) {
         self.wait(self.pace.get());
         let (text, commit_ids) = (text.to_owned(), Vec::new());
-        self.log(agent, WorkKind::Command { text, commit_ids });
+        self.log(
+            agent,
+            WorkKind::Command {
+                text,
+                commit_ids,
+                failed: false,
+            },
+        );
         let ended = self.now() + jiff::SignedDuration::from_secs(seconds);
         self.logs.borrow_mut().last_mut().unwrap().ended = Some(ended);
     }
@@ -135,15 +149,26 @@ impl World {
         let file = self.dir.borrow().join(path);
         let (whole, old) = (!file.exists(), self.read(path));
         self.write(path, text);
-        let (mut old, mut new): (Vec<_>, Vec<_>) = (old.lines().collect(), text.lines().collect());
+        let all: Vec<_> = old.lines().collect();
+        let (mut old, mut new) = (all.clone(), text.lines().collect::<Vec<_>>());
         while !old.is_empty() && old.last() == new.last() {
             old.pop();
             new.pop();
         }
         let same = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
         let rest = |lines: &[&str]| lines[same..].iter().map(|&it| it.to_owned()).collect();
+        let parts = [
+            (" ", &all[..same]),
+            ("-", &old[same..]),
+            ("+", &new[same..]),
+            (" ", &all[old.len()..]),
+        ];
+        let marked = parts
+            .iter()
+            .flat_map(|(mark, lines)| lines.iter().flat_map(|it| [*mark, it, "\n"]));
         let kind = WorkKind::Edit {
             path: file,
+            diff: ["@@\n"].into_iter().chain(marked).collect(),
             removed: rest(&old),
             added: rest(&new),
             whole,

@@ -81,7 +81,11 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
 
     let own_keys = keys::public()?.unwrap_or_default();
     let attachment = bindings
-        .sign(&mut ledger, &signer?, &own_keys)
+        .sign(
+            &mut ledger,
+            &signer.context("cannot sign; `conduct init` sets this repository up")?,
+            &own_keys,
+        )
         .map_err(advise)?;
     let contents = attachment.contents();
     args.show(format_args!("\nThe bundle publishes this.\n{contents}"))?;
@@ -102,7 +106,8 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
         }
     }
     if let Some(push) = push {
-        let advice = "the bundle is committed, so push the branch yourself";
+        let advice = "the bundle is committed, so push the branch yourself, \
+                      with `git push --force-with-lease` if you have rebased it";
         push.run().map_err(|error| anyhow!("{error}; {advice}"))?;
         output::note(format_args!("pushed to {}", push.remote()));
     }
