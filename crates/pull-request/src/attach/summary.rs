@@ -48,16 +48,15 @@ impl Bindings<'_> {
         let behind = behind(commit, tie.backing.claims());
         let is_carried = self.carrying(&commit.id).next().is_some();
         let paths = self.pull_request.changes(&commit.id);
+        let is_clean = paths.is_some_and(BTreeSet::is_empty);
         let only = paths.filter(|it| it.len() == 1).and_then(BTreeSet::first);
         match (tie.obstacle, only.filter(|path| is_bundle_path(path))) {
             _ if tie.is_bound() => behind,
             _ if is_carried => "as it was attached before".into(),
-            (Some(Obstacle::Merge), _) if !behind.is_empty() => {
+            (Some(Obstacle::Merge), _) if !behind.is_empty() && !is_clean => {
                 format!("in part, as a merge: {behind}")
             }
-            (Some(Obstacle::Merge), _) if paths.is_some_and(BTreeSet::is_empty) => {
-                "a merge has no diff of its own".into()
-            }
+            (Some(Obstacle::Merge), _) if is_clean => "a merge has no diff of its own".into(),
             (Some(Obstacle::Merge), _) => {
                 "a merge is never bound, and this has changes of its own".into()
             }
