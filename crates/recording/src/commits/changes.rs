@@ -6,8 +6,6 @@ use conduct_record_model::{Bundle, Digest};
 
 use super::history::Step;
 
-/// Bundles are nobody's work, so a commit is judged without them.
-
 /// One step's changes.
 pub(super) struct Changes {
     /// From its parent.
@@ -66,7 +64,7 @@ impl Changes {
     }
 }
 
-/// A change without its bundles, and its patch id.
+/// A change without its bundles, which are nobody's work, and its patch id.
 fn work(mut change: Change) -> (Vec<ChangedFile>, Option<Digest>) {
     let is_bundle = |path: &str| {
         let name = path

@@ -225,9 +225,9 @@ impl Traces {
         let has_no_log = |&it: &usize| !logged.contains(&found[it].evidence.call);
         by_name.retain(|_, places| places.iter().any(has_no_log));
         Ok(Self {
+            found,
             clone,
             by_name,
-            found,
             logged,
             since,
             ..Self::default()
