@@ -111,6 +111,10 @@ impl Kept {
         let mut calls: Vec<_> = calls.iter().filter(|it| !it.is_remainder).collect();
         calls.sort_by_key(|it| it.at);
         let (mut unlogged, mut rest, mut excess) = (Vec::new(), &calls[..], [0; 6]);
+        // A first run that was killed left no mark but the restart after it.
+        if let Some((restart, Spent::Restart)) = self.marks.first() {
+            rest = &rest[rest.partition_point(|it| it.at < *restart)..];
+        }
         let runs: Vec<_> = self
             .marks
             .chunk_by(|_, next| next.1 != Spent::Restart)
