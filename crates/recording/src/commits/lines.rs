@@ -36,8 +36,13 @@ pub(super) fn weight(line: &[u8]) -> usize {
         let bytes = line.iter();
         bytes.filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
     };
-    let is_filler = FILLERS.iter().any(|filler| letters().eq(*filler));
-    if is_filler { 0 } else { letters().count() }
+    let count = letters().count();
+    let is_filler = |filler: &&[u8]| filler.len() == count && letters().eq(*filler);
+    if FILLERS.iter().any(is_filler) {
+        0
+    } else {
+        count
+    }
 }
 
 /// A line without what a formatter changes.

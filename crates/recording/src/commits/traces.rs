@@ -70,18 +70,24 @@ fn in_order(name: &str, lines: &[&[u8]]) -> Option<Digest> {
     (!lines.is_empty()).then(digest)
 }
 
-fn passages(name: &str, added: &[&[u8]]) -> Vec<Digest> {
-    let added: Vec<_> = added.iter().filter(|it| lines::weight(it) > 0).collect();
-    let runs = added.windows(PASSAGE_LINES);
-    let runs =
-        runs.filter(|run| run.iter().map(|it| lines::weight(it)).sum::<usize>() >= PASSAGE_WEIGHT);
-    let digest = |run: &[&&[u8]]| {
+/// Digests of `most` of the passages in some lines, evenly spread.
+fn passages(name: &str, added: &[&[u8]], most: usize) -> Vec<Digest> {
+    let weighed = added.iter().map(|&line| (line, lines::weight(line)));
+    let weighed: Vec<_> = weighed.filter(|(_, weight)| *weight > 0).collect();
+    let runs = weighed.windows(PASSAGE_LINES);
+    let runs: Vec<_> = runs
+        .filter(|run| run.iter().map(|it| it.1).sum::<usize>() >= PASSAGE_WEIGHT)
+        .collect();
+    let digest = |run: &&[(&[u8], usize)]| {
         let parts = [name.into()]
             .into_iter()
-            .chain(run.iter().map(|it| lines::loose(it)));
+            .chain(run.iter().map(|it| lines::loose(it.0)));
         Digest::of(parts.collect::<Vec<_>>().join(&b'\n'))
     };
-    runs.map(digest).collect()
+    runs.iter()
+        .step_by(runs.len().div_ceil(most).max(1))
+        .map(digest)
+        .collect()
 }
 
 /// A trace of each of these edits, which are oldest first, from the files as they are now.
@@ -150,12 +156,10 @@ fn leave_for(clone: &CloneKey, file: &Located, edits: &[&Work]) -> Vec<Event> {
                 in_order,
             })
         };
-        let passages = passages(name, &net.added);
-        let spread = passages.len().div_ceil(PASSAGES).max(1);
         let trace = EditTrace {
             call: call(work),
             file: Digest::of(name),
-            passages: passages.into_iter().step_by(spread).collect(),
+            passages: passages(name, &net.added, PASSAGES),
             is_substantial: piece.extent != Extent::Lines
                 || net.lines().any(|it| lines::weight(it) > 0),
             transition,
@@ -257,7 +261,9 @@ impl Traces {
 
         let (mut found, is_whole) = self.follow_back(name, file, &open);
         if !is_whole {
-            let added: HashSet<_> = passages(name, &file.net.added).into_iter().collect();
+            let added: HashSet<_> = passages(name, &file.net.added, usize::MAX)
+                .into_iter()
+                .collect();
             let has_a_passage =
                 |&it: &usize| trace(it).passages.iter().any(|it| added.contains(it));
             found.extend(open.into_iter().filter(has_a_passage));
