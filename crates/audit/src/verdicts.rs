@@ -63,7 +63,8 @@ fn history_cause(base_matches: bool, evidence: &Evidence) -> Option<Cause> {
             "the commit that its pull request was built on matches, so it may have begun there";
         return Some(Code::BaseMatches.because(why));
     }
-    let why = "nothing in its commits matches, but history cannot show what its checkout had";
+    let why =
+        "nothing matches in its commits that are here, but they cannot show what its checkout had";
     let is_clean = evidence.has_history && evidence.causes.is_empty();
     is_clean.then(|| Code::HistoryOnly.because(why))
 }
