@@ -8,7 +8,7 @@ use conduct_events::Prices;
 
 use crate::error::{Error, Result};
 use crate::format_1;
-use crate::location::{Identity, Location, Place};
+use crate::location::{Address, Identity, Location};
 use crate::session::Session;
 use crate::store::postgres::Postgres;
 use crate::store::sqlite::Sqlite;
@@ -52,17 +52,17 @@ impl Link {
         let timeout = location.lock_timeout;
         let mut store: Box<dyn Store> = match &location.place {
             // A file that cannot even be looked for is not known to be absent; opening it says why.
-            Place::File(path) if !may_create && !path.try_exists().unwrap_or(true) => {
+            Address::File(path) if !may_create && !path.try_exists().unwrap_or(true) => {
                 return Ok(None);
             }
-            Place::File(path) => {
+            Address::File(path) => {
                 let migrate = |store: &mut dyn Store| {
                     let me = identity(location, store)?;
                     format_1::migrate(store, &me)
                 };
                 Box::new(Sqlite::open(path, timeout, &migrate)?)
             }
-            Place::Server(settings) => match Postgres::open(settings, timeout, may_create)? {
+            Address::Server(settings) => match Postgres::open(settings, timeout, may_create)? {
                 Some(store) => Box::new(store),
                 None => return Ok(None),
             },

@@ -14,7 +14,7 @@ use crate::store::postgres::{InvalidUrl, Settings};
 /// A path is a SQLite file. A `postgres://` URL is completed by the `PG*` variables.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
-    pub(crate) place: Place,
+    pub(crate) place: Address,
     pub(crate) lock_timeout: Duration,
     home: Option<String>,
     person: Option<String>,
@@ -22,7 +22,7 @@ pub struct Location {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Address {
     File(PathBuf),
     Server(Settings),
 }
@@ -47,7 +47,7 @@ impl Identity {
 }
 
 impl Location {
-    fn new(place: Place) -> Self {
+    fn new(place: Address) -> Self {
         Self {
             place,
             // Longer than a migration holds the write lock.
@@ -61,8 +61,8 @@ impl Location {
     /// The file, unless it is a server.
     pub fn path(&self) -> Option<&Path> {
         match &self.place {
-            Place::File(path) => Some(path),
-            Place::Server(_) => None,
+            Address::File(path) => Some(path),
+            Address::Server(_) => None,
         }
     }
 
@@ -108,7 +108,7 @@ impl Location {
 
 impl From<PathBuf> for Location {
     fn from(path: PathBuf) -> Self {
-        Self::new(Place::File(path))
+        Self::new(Address::File(path))
     }
 }
 
@@ -144,15 +144,15 @@ impl FromStr for Location {
         if !is_for_a_server {
             return Ok(Path::new(text).into());
         }
-        Ok(Self::new(Place::Server(Settings::new(text)?)))
+        Ok(Self::new(Address::Server(Settings::new(text)?)))
     }
 }
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
-            Place::File(path) => path.display().fmt(f),
-            Place::Server(settings) => settings.fmt(f),
+            Address::File(path) => path.display().fmt(f),
+            Address::Server(settings) => settings.fmt(f),
         }
     }
 }

@@ -15,7 +15,7 @@ struct Chain {
     has_root: bool,
 }
 
-enum Place {
+enum ChainRole {
     /// It has no predecessor, and so is in no chain.
     Outside,
     Fitting,
@@ -40,16 +40,16 @@ pub(crate) fn check(values: &[Value<'_>], statements: &mut [Checked], by_digest:
             continue;
         };
         match chains.place(index, statement, by_digest) {
-            Place::Outside if by_digest.get(&digest) != Some(&index) => {
+            ChainRole::Outside if by_digest.get(&digest) != Some(&index) => {
                 statements[index].add(Reason::DuplicateStatement);
             }
-            Place::Broken => statements[index].add(Reason::ChainBroken),
-            Place::Truncated(missing) if statements[index].sound => {
+            ChainRole::Broken => statements[index].add(Reason::ChainBroken),
+            ChainRole::Truncated(missing) if statements[index].sound => {
                 statements[index]
                     .flags
                     .add(Flag::LineageTruncated, missing, None);
             }
-            Place::SuccessorOf(earlier) => {
+            ChainRole::SuccessorOf(earlier) => {
                 statements[index].previous = Some(earlier);
                 let build = |at: usize| extension::Cited::of(values[at], &statements[at]);
                 let builds = build(earlier).zip(build(index));
@@ -86,24 +86,24 @@ impl Chains {
         }
     }
 
-    fn place(&mut self, index: usize, statement: Object<'_>, by_digest: &ByDigest) -> Place {
+    fn place(&mut self, index: usize, statement: Object<'_>, by_digest: &ByDigest) -> ChainRole {
         let Some(predecessor) = predecessor(statement) else {
-            return Place::Outside;
+            return ChainRole::Outside;
         };
         let chain = &mut self.states[self.chain_of[index]];
         let is_first = !std::mem::replace(&mut chain.has_member, true);
         match Option::<Digest>::decode(predecessor) {
-            Ok(None) if chain.has_root => Place::Broken,
+            Ok(None) if chain.has_root => ChainRole::Broken,
             Ok(None) => {
                 chain.has_root = true;
-                Place::Fitting
+                ChainRole::Fitting
             }
             // Step 13 has reported it.
-            Err(_) => Place::Fitting,
+            Err(_) => ChainRole::Fitting,
             Ok(Some(digest)) => match by_digest.get(&digest) {
                 None if is_first => {
                     chain.has_root = true;
-                    Place::Truncated(digest)
+                    ChainRole::Truncated(digest)
                 }
                 Some(&earlier)
                     if earlier < index
@@ -111,9 +111,9 @@ impl Chains {
                         && !self.has_successor[earlier] =>
                 {
                     self.has_successor[earlier] = true;
-                    Place::SuccessorOf(earlier)
+                    ChainRole::SuccessorOf(earlier)
                 }
-                _ => Place::Broken,
+                _ => ChainRole::Broken,
             },
         }
     }
