@@ -13,6 +13,7 @@ use conduct_record_model::Id;
 use conduct_substrate::{Model, Sdk};
 use jiff::{SignedDuration, Timestamp};
 use memchr::memmem;
+use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::line::Entry;
@@ -21,6 +22,9 @@ use crate::json::{self, Str};
 use crate::lines::Lines;
 use crate::reading::{Reading, time, time_of_millis};
 use crate::totals::{Spent, Totals};
+
+/// The first version of Claude Code that writes the line.
+const FIRST_WITH_TOTALS: Version = Version::new(2, 1, 246);
 
 /// What the lines so far say about the next `cost-state`.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -154,6 +158,11 @@ impl Costs {
     }
 
     pub fn compaction(&self, conversation: &Conversation, at: Timestamp, reading: &mut Reading) {
+        // No totals will ever say what an older version's compaction used.
+        let parsed = self.version.as_deref().map(Version::parse);
+        if matches!(parsed, Some(Ok(it)) if it < FIRST_WITH_TOTALS) {
+            return;
+        }
         let [model, version] = [&self.model, &self.version].map(|it| it.as_deref().map(Into::into));
         let spent = Spent::Compaction { model, version };
         add(reading, conversation, at, spent);

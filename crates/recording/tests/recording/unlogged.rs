@@ -108,6 +108,15 @@ fn compactions_share_what_the_calls_leave_however_often_the_log_is_read() {
 }
 
 #[test]
+fn a_compaction_is_a_call_only_in_versions_that_write_totals() {
+    for (version, expected) in [("2.1.245", &[Some(10)][..]), ("2.1.246", &[Some(10), None])] {
+        let mut lines = [call(1, 10), compaction(2)];
+        lines[0]["version"] = version.into();
+        assert_eq!(Trial::new().record("a.jsonl", "a", &lines), expected);
+    }
+}
+
+#[test]
 fn a_side_agents_log_that_comes_late_is_not_counted_twice() {
     let mut trial = Trial::new();
     let main = [call(1, 10), call(3, 20), totals(5, &[(MODEL, 35)])];
