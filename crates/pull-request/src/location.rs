@@ -19,19 +19,13 @@ pub fn bundle_path(number: u64) -> String {
 
 /// Whether `path`, from the top of a repository, is a place for a bundle.
 pub fn is_bundle_path(path: &str) -> bool {
-    bundle_name(path).is_some()
+    Bundle::name_at(path).is_some()
 }
 
 /// The pull request whose bundle belongs at `path`, if it is named by a number.
 pub fn bundle_number(path: &str) -> Option<u64> {
-    let number = bundle_name(path)?.parse().ok()?;
+    let number = Bundle::name_at(path)?.parse().ok()?;
     (bundle_path(number) == path).then_some(number)
-}
-
-/// A bundle's file name without `.json`.
-pub(crate) fn bundle_name(path: &str) -> Option<&str> {
-    let file = path.strip_prefix(RECORDS_DIR)?.strip_prefix('/')?;
-    file.strip_suffix(".json").filter(|it| !it.contains('/'))
 }
 
 /// Where a branch keeps its bundle when no number is known. Branch names are used again and again,
@@ -43,7 +37,7 @@ pub(crate) fn unnumbered_path(branch: &str, head: &ObjectId) -> String {
 
 /// Whether [`unnumbered_path`] could have given `path` for `branch`.
 pub(crate) fn is_named_after(path: &str, branch: &str) -> bool {
-    let parts = bundle_name(path).and_then(|name| name.rsplit_once('-'));
+    let parts = Bundle::name_at(path).and_then(|name| name.rsplit_once('-'));
     parts.is_some_and(|(name, _)| name == slug(branch))
 }
 
@@ -72,7 +66,7 @@ mod tests {
             ("../é", "branch-11111111"),
         ] {
             let path = unnumbered_path(branch, &head);
-            assert_eq!(bundle_name(&path), Some(name));
+            assert_eq!(Bundle::name_at(&path), Some(name));
             assert!(bundle_number(&path).is_none() && is_named_after(&path, branch));
         }
     }

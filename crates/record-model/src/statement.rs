@@ -57,6 +57,12 @@ impl Bundle {
     pub const TYP: &'static str = "AAP-RecordBundle/v1";
     /// Where a repository keeps the bundles of its pull requests, from its top.
     pub const FOLDER: &'static str = ".mnemom/records";
+
+    /// The file name, without `.json`, of a path from a repository's top that is a place for a bundle.
+    pub fn name_at(path: &str) -> Option<&str> {
+        let file = path.strip_prefix(Self::FOLDER)?.strip_prefix('/')?;
+        file.strip_suffix(".json").filter(|it| !it.contains('/'))
+    }
 }
 
 object! {

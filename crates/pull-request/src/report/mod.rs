@@ -9,13 +9,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 
 use conduct_git::Repository;
+use conduct_record_model::Bundle;
 use jiff::Timestamp;
 
 use self::facts::{Facts, Key};
 use self::once::{Counted, Counter};
 use self::read::Rejection;
 use crate::HistoryError;
-use crate::location::bundle_name;
 use crate::merged::MergedBundle;
 
 /// What the rows of a report are.
@@ -136,7 +136,7 @@ impl<'a> Report<'a> {
                     continue;
                 }
             };
-            let name = bundle_name(&bundle.path).unwrap_or_default();
+            let name = Bundle::name_at(&bundle.path).unwrap_or_default();
             let id = bundle.number.ok_or(name);
             let (pull, at) = (Pull { source, id }, bundle.merged_at);
             let (commits, bound) = counter.commits(facts);

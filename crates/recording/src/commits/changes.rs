@@ -66,14 +66,9 @@ impl Changes {
 
 /// A change without its bundles, which are nobody's work, and its patch id.
 fn work(mut change: Change) -> (Vec<ChangedFile>, Option<Digest>) {
-    let is_bundle = |path: &str| {
-        let name = path
-            .strip_prefix(Bundle::FOLDER)
-            .and_then(|it| it.strip_prefix('/'));
-        name.and_then(|it| it.strip_suffix(".json"))
-            .is_some_and(|it| !it.contains('/'))
-    };
-    change.files.retain(|file| !is_bundle(&file.path));
+    change
+        .files
+        .retain(|file| Bundle::name_at(&file.path).is_none());
     (
         change.files,
         change.patch.and_then(|it| it.as_str().parse().ok()),
