@@ -131,16 +131,9 @@ struct Reader {
 }
 
 impl Summary for Reader {
-    const FLAGS: &[&str] = &[
-        "--raw",
-        "--no-abbrev",
-        "--patch",
-        "--unified=3",
-        "--inter-hunk-context=0",
-        "--diff-algorithm=myers",
-        "--indent-heuristic",
-        "--full-index",
-    ];
+    fn flags() -> Vec<&'static str> {
+        [vec!["--raw", "--no-abbrev"], PatchHasher::flags()].concat()
+    }
 
     fn add(&mut self, line: &[u8]) {
         if line.starts_with(b"diff --git ") {

@@ -17,7 +17,7 @@ const END_OF_DIFF: &str = ".\n";
 /// Something computed from the lines of one diff.
 pub(crate) trait Summary: Default {
     /// The flags that select the lines.
-    const FLAGS: &[&str];
+    fn flags() -> Vec<&'static str>;
 
     fn add(&mut self, line: &[u8]);
 }
@@ -49,7 +49,10 @@ impl Repository {
         let input: String = [END_OF_DIFF].into_iter().chain(input).collect();
         let blank = self.blank_repository()?;
         let flags = ["--stdin", "--no-commit-id", "-r", "--root", "--no-renames"];
-        let git = self.git_in(&blank, "diff-tree").args(flags).args(S::FLAGS);
+        let git = self
+            .git_in(&blank, "diff-tree")
+            .args(flags)
+            .args(S::flags());
         let (mut started, mut summaries) = (false, Vec::new());
         let result = git.input(input).stream(|stdout| {
             started = stdout.skip_until(b'\n')? > 0;

@@ -14,7 +14,9 @@ const ABSENT_MODE: &str = "000000";
 struct Blobs(Vec<String>);
 
 impl Summary for Blobs {
-    const FLAGS: &[&str] = &["--raw", "--no-abbrev"];
+    fn flags() -> Vec<&'static str> {
+        vec!["--raw", "--no-abbrev"]
+    }
 
     fn add(&mut self, line: &[u8]) {
         let line = String::from_utf8_lossy(line);

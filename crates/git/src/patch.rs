@@ -81,14 +81,16 @@ pub(crate) struct PatchHasher {
 
 impl Summary for PatchHasher {
     // Defaults are spelled out, in case a later git changes them.
-    const FLAGS: &[&str] = &[
-        "--patch",
-        "--unified=3",
-        "--inter-hunk-context=0",
-        "--diff-algorithm=myers",
-        "--indent-heuristic",
-        "--full-index",
-    ];
+    fn flags() -> Vec<&'static str> {
+        vec![
+            "--patch",
+            "--unified=3",
+            "--inter-hunk-context=0",
+            "--diff-algorithm=myers",
+            "--indent-heuristic",
+            "--full-index",
+        ]
+    }
 
     fn add(&mut self, line: &[u8]) {
         let hash = self.hash.get_or_insert_default();

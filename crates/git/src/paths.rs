@@ -20,7 +20,9 @@ impl Repository {
 }
 
 impl Summary for BTreeSet<String> {
-    const FLAGS: &[&str] = &["--raw", "-c"];
+    fn flags() -> Vec<&'static str> {
+        vec!["--raw", "-c"]
+    }
 
     fn add(&mut self, line: &[u8]) {
         if let Some((_, path)) = String::from_utf8_lossy(line).split_once('\t') {
