@@ -70,8 +70,8 @@ impl Gathering<'_> {
     pub fn run(&self, ledger: &Ledger) -> Result<Gathered, Error> {
         let mut gathered = Gathered::default();
         let mut seen = HashSet::new();
+        let new = in_order(self.new);
         if let Some(repository) = self.repository {
-            let new = in_order(self.new);
             gathered = match self.earlier {
                 Some(earlier) => self.in_full(repository, &new, earlier, ledger)?,
                 None => of_new_work(repository, &new, false, ledger)?,
@@ -93,7 +93,7 @@ impl Gathering<'_> {
                 }
             }
         }
-        let commands = in_order(self.new).into_iter().filter_map(Command::of);
+        let commands = new.into_iter().filter_map(Command::of);
         let named = commands.filter(Command::runs_git).flat_map(|it| it.ids());
         let is_confirmed = |id: &String| {
             let mut from_it = gathered.examined.range::<String, _>(id..);
