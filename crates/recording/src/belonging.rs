@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::bookmark::{self, Entries, Stamp};
 use crate::error::Error;
 use crate::find::Found;
+use crate::links;
 use crate::log::Log;
 
 /// What a conversation's first working folder says.
@@ -38,7 +39,7 @@ pub(crate) fn conversations_of(
     let worktrees: Vec<_> = repository
         .worktree_folders()
         .iter()
-        .map(|it| real(it))
+        .map(|it| links::resolve(it).0)
         .collect();
     let mut starts = HashMap::new();
     let (mut ours, mut open) = (HashSet::new(), Vec::new());
@@ -123,21 +124,11 @@ fn start(folder: &Path, worktrees: &[PathBuf]) -> Start {
 /// Whether `path` is in one of `worktrees`, and not in another repository nested there.
 fn is_inside(path: &Path, worktrees: &[PathBuf]) -> bool {
     let is_worktree = |folder: &Path| worktrees.iter().any(|worktree| worktree == folder);
-    let real = real(path);
+    let (real, _) = links::resolve(path);
     let top = real
         .ancestors()
         .find(|it| is_worktree(it) || it.join(".git").exists());
     top.is_some_and(is_worktree)
-}
-
-/// `path` with links resolved, as far as it still exists.
-fn real(path: &Path) -> PathBuf {
-    let resolved = |top: &Path| Some(top.canonicalize().ok()?.join(path.strip_prefix(top).ok()?));
-    let real = path
-        .ancestors()
-        .find_map(resolved)
-        .unwrap_or_else(|| path.into());
-    real.components().collect()
 }
 
 /// Whether the conversation stood in a worktree, edited a file there, or named one in a command.

@@ -8,6 +8,7 @@ mod error;
 mod event_file;
 mod find;
 pub mod hook;
+mod links;
 mod log;
 mod logs;
 mod pipeline;

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use conduct_git::Repository;
 
+use crate::links;
+
 /// A file, by its worktree and its name in git.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Located {
@@ -81,13 +83,7 @@ impl Places {
         if let Some(known) = self.folders.borrow().get(folder) {
             return known.clone();
         }
-        let mut ancestors = folder.ancestors().enumerate();
-        let found = ancestors.find_map(|(missing, ancestor)| {
-            let real = ancestor.canonicalize().ok()?;
-            let rest = folder.strip_prefix(ancestor).ok()?.components();
-            Some((real.components().chain(rest).collect(), missing))
-        });
-        let found = found.unwrap_or_else(|| (folder.into(), folder.components().count()));
+        let found = links::resolve(folder);
         self.folders
             .borrow_mut()
             .insert(folder.into(), found.clone());
