@@ -86,11 +86,6 @@ impl Step {
         Self(Kind::Act(Act::Exactly(tool(name, input))))
     }
 
-    /// Runs JavaScript in Codex's `exec` tool.
-    pub fn codex_script(source: impl Into<String>) -> Self {
-        Self(Kind::Act(Act::Exactly(Reply::Script(source.into()))))
-    }
-
     /// Has a side agent take these steps, and waits for it.
     pub fn side_agent(steps: impl IntoIterator<Item = Self>) -> Self {
         Self(Kind::SideAgent(SideAgent::Fresh, Vec::from_iter(steps)))
