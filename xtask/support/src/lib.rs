@@ -4,6 +4,7 @@
 pub mod agent_logs;
 pub mod agents;
 pub mod bench;
+pub mod events;
 pub mod loopback;
 #[cfg(unix)]
 pub mod postgres;
