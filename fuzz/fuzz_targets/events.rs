@@ -1,14 +1,14 @@
 //! Event files, through the ledger to a record. Whatever is accepted must give a valid one.
 #![no_main]
 
-use conduct_events::{Conversation, Event};
+use conduct_events::{ConversationId, Event};
 use conduct_ledger::{BuildError, Ledger};
 use conduct_signer::{PrivateKey, PublicKey};
 use conduct_test_support::Sandbox;
 use conduct_verifier::Verifier;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let default = Conversation::new("default");
+    let default = ConversationId::new("default");
     let events = text
         .lines()
         .map(|line| Event::from_json(line, Some(&default)));

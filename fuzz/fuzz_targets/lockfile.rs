@@ -1,7 +1,7 @@
 //! The lockfile readers. The first byte chooses the format.
 #![no_main]
 
-use conduct_audit::lockfile::{Format, Lockfile};
+use conduct_audit::lockfile::{Lockfile, LockfileFormat};
 use conduct_audit::{Certainty, Watchlist};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     else {
         return;
     };
-    let format = Format::ALL[usize::from(choice) % Format::ALL.len()];
+    let format = LockfileFormat::ALL[usize::from(choice) % LockfileFormat::ALL.len()];
     let Ok(lockfile) = Lockfile::parse(format, text) else {
         return;
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::Result;
-use conduct_record_model::{Flag, ListMismatch, Reason, Warning};
+use conduct_record_model::codes::{Flag, ListMismatch, Reason, Warning};
 use conduct_suite::{Expect, Stored};
 use conduct_test_support::repository;
 use serde_json::Value;

@@ -1,9 +1,10 @@
 //! The package's constants. The build writes them out as source, so that they have exact types.
 
 use conduct_verifier::Limits;
-use conduct_verifier::model::{
-    Bundle, Class, Flag, ListMismatch, ListsPage, Reason, StatementType, Warning,
-};
+use conduct_verifier::model::claims::Class;
+use conduct_verifier::model::codes::{Flag, ListMismatch, Reason, Warning};
+use conduct_verifier::model::summary::ListsPage;
+use conduct_verifier::model::{Bundle, StatementType};
 use serde::Serialize;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 

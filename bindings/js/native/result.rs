@@ -3,7 +3,8 @@
 //! The format lists a statement's flags both in its entry and in the whole result. A large bundle
 //! has a flag for every call, so here an entry only says which of the result's flags are its own.
 
-use conduct_verifier::model::{Digest, Reason};
+use conduct_verifier::model::Digest;
+use conduct_verifier::model::codes::Reason;
 use conduct_verifier::{Conversation, Failure, Flagged, ListChecked, Report, Verified, Warned};
 use serde::Serialize;
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 
 use crate::error::Error;
 use crate::lines::Lines;
@@ -32,13 +32,13 @@ pub trait Format: Debug + Sync {
 
     /// Files, and folders of files, that may be the logs of these conversations' side agents. Their
     /// [`origins`](Self::origins) tell.
-    fn side_logs(&self, _logs: &[(&Path, &Conversation)]) -> Vec<PathBuf> {
+    fn side_logs(&self, _logs: &[(&Path, &ConversationId)]) -> Vec<PathBuf> {
         Vec::new()
     }
 
     /// The folder of a log's side agents, where someone has renamed both and so chooses what goes
     /// together.
-    fn renamed_side_logs(&self, _log: &Path, _conversation: &Conversation) -> Option<PathBuf> {
+    fn renamed_side_logs(&self, _log: &Path, _conversation: &ConversationId) -> Option<PathBuf> {
         None
     }
 
@@ -67,7 +67,7 @@ pub struct Log<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Wanted<'a> {
     /// Of a file that holds many conversations, this one. By default, all.
-    pub conversation: Option<&'a Conversation>,
+    pub conversation: Option<&'a ConversationId>,
     /// What follows an earlier [`Reading::position`]. If the log no longer has that, all of it.
     pub after: Option<&'a Position>,
     /// Whether to give [`Reading::work`], which takes time and memory.
@@ -78,7 +78,7 @@ pub struct Wanted<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
     /// For a side agent's log, the conversation that it is part of.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// The working folder.
     pub folder: Option<PathBuf>,
     /// The git branch there.
@@ -90,7 +90,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub(crate) fn new(conversation: Conversation, folder: Option<PathBuf>) -> Self {
+    pub(crate) fn new(conversation: ConversationId, folder: Option<PathBuf>) -> Self {
         Self {
             conversation,
             folder,

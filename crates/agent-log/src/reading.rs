@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::AddAssign;
 use std::path::PathBuf;
 
-use conduct_events::{Conversation, Event, EventId, EventKind};
+use conduct_events::{ConversationId, Event, EventId, EventKind};
 use conduct_record_model::{ActTuple, Mode, Verdict};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -53,7 +53,7 @@ impl Position {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stay {
     /// Whose it is.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// The folder.
     pub folder: PathBuf,
     /// The time of its earliest line.
@@ -108,7 +108,7 @@ impl Reading {
     }
 
     /// The conversations that its events are in, in order of first mention.
-    pub fn conversations(&self) -> impl Iterator<Item = &Conversation> {
+    pub fn conversations(&self) -> impl Iterator<Item = &ConversationId> {
         let runs = self
             .events
             .chunk_by(|a, b| a.conversation == b.conversation);
@@ -119,7 +119,7 @@ impl Reading {
 
     pub(crate) fn add(
         &mut self,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         id: EventId,
         at: Timestamp,
         kind: EventKind,
@@ -136,7 +136,7 @@ impl Reading {
     /// Adds the act of refusing a tool. No other conversation has a `tool_use` with this id.
     pub(crate) fn add_refusal(
         &mut self,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         tool_use: &str,
         tool: Option<&str>,
         at: Timestamp,
@@ -146,7 +146,7 @@ impl Reading {
         self.add(conversation, id, at, EventKind::Act(act));
     }
 
-    pub(crate) fn stay(&mut self, conversation: &Conversation, folder: &str, at: Timestamp) {
+    pub(crate) fn stay(&mut self, conversation: &ConversationId, folder: &str, at: Timestamp) {
         match self.stays.last_mut() {
             Some(stay)
                 if stay.folder.as_os_str() == folder && stay.conversation == *conversation =>

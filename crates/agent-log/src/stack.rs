@@ -1,6 +1,6 @@
 //! What a log's calls ran on. The SDK is the agent's own package.
 
-use conduct_events::{Agent, Call, Tokens};
+use conduct_events::{AgentName, Call, Tokens};
 use conduct_substrate::{Fingerprint, Model, Sdk};
 
 use crate::error::Damaged;
@@ -9,7 +9,7 @@ use crate::error::Damaged;
 const UNKNOWN_MODEL: &str = "unknown";
 
 pub(crate) struct Stack {
-    agent: Option<Agent>,
+    agent: Option<AgentName>,
     package: &'static str,
     /// The latest provider, model and version, and their fingerprint, which calls share.
     latest: Option<([String; 3], Fingerprint)>,

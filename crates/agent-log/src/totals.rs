@@ -1,6 +1,6 @@
 //! Running totals, for an agent that makes calls which it does not log.
 
-use conduct_events::{Call, Conversation, Usage};
+use conduct_events::{Call, ConversationId, Usage};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::claude;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Totals {
     /// Whose calls they are.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// The time of the line, or of the latest before it that has one.
     pub at: Timestamp,
     /// What it says.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use conduct_events::{Conversation, EventId};
+use conduct_events::{ConversationId, EventId};
 use jiff::Timestamp;
 
 /// How far before a commit's id git's line about it can start.
@@ -12,7 +12,7 @@ const LONGEST_BRANCH: usize = 256;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Work {
     /// Whose it is.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// Work with the id of earlier work replaces it.
     pub id: EventId,
     /// It is never before the time of the call that asked for it.

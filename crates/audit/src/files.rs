@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use conduct_events::checkout::Format;
+use conduct_events::checkout::LockfileFormat;
 use conduct_git::{ObjectId, Repository, Revision, Tips, WorkTree};
 use conduct_pull_request::RECORDS_DIR;
 
@@ -107,7 +107,8 @@ impl<'a> Files<'a> {
         name: Option<&Arc<str>>,
         commits: &[ObjectId],
     ) -> Result<(), Error> {
-        let wanted = |path: &str| is_bundle(path.as_ref()) || Format::of(path.as_ref()).is_some();
+        let wanted =
+            |path: &str| is_bundle(path.as_ref()) || LockfileFormat::of(path.as_ref()).is_some();
         let (mut versions, mut listed) = (HashMap::new(), HashSet::new());
         let mut history = History {
             repository: name.cloned(),
@@ -117,7 +118,7 @@ impl<'a> Files<'a> {
         for revision in repository.file_history(Tips::All(commits), wanted)? {
             let mut commit = without_changes(&revision);
             for change in revision.changes {
-                let format = Format::of(change.path.as_ref());
+                let format = LockfileFormat::of(change.path.as_ref());
                 let list = self.list_for(format);
                 let version = change.blob.map(|blob| {
                     *versions.entry((blob.clone(), format)).or_insert_with(|| {
@@ -171,21 +172,21 @@ impl<'a> Files<'a> {
                 .iter()
                 .map(|(name, _)| folder.path.join(name));
             found.extend(paths.filter(|path| {
-                (Format::of(path).is_some() || (with_bundles && is_bundle(path)))
+                (LockfileFormat::of(path).is_some() || (with_bundles && is_bundle(path)))
                     && fs::metadata(path).is_ok_and(|it| it.is_file())
             }));
         }
         found.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         for path in found {
             let place = on_disk(name.cloned(), path.strip_prefix(&top).unwrap_or(&path));
-            self.list_for(Format::of(&path)).push(Version {
+            self.list_for(LockfileFormat::of(&path)).push(Version {
                 places: vec![place],
                 source: Source::Disk(path),
             });
         }
     }
 
-    fn list_for(&mut self, format: Option<Format>) -> &mut Vec<Version<'a>> {
+    fn list_for(&mut self, format: Option<LockfileFormat>) -> &mut Vec<Version<'a>> {
         match format {
             Some(_) => &mut self.lockfiles,
             None => &mut self.bundles,

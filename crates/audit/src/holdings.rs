@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use conduct_events::checkout::{Ecosystem, Format};
+use conduct_events::checkout::{Ecosystem, LockfileFormat};
 
 use crate::history::{CommitRef, Held, History, Step};
 use crate::resolve::Lockfiles;
@@ -45,7 +45,8 @@ pub(crate) fn of(
     for (history, it) in histories.iter().enumerate() {
         let (mut matching, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
         let mut counts = [0; Ecosystem::ALL.len()];
-        let ecosystem = |(path, _): &Held| Format::of((**path).as_ref()).map(Format::ecosystem);
+        let ecosystem =
+            |(path, _): &Held| LockfileFormat::of((**path).as_ref()).map(LockfileFormat::ecosystem);
         it.walk(|step| match step {
             Step::Gain(held) => {
                 ecosystem(&held).inspect(|&it| counts[it as usize] += 1);

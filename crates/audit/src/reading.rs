@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
-use conduct_events::checkout::{Ecosystem, Format};
+use conduct_events::checkout::{Ecosystem, LockfileFormat};
 use conduct_record_model::json;
 use conduct_substrate::Sdk;
 
@@ -35,9 +35,9 @@ pub(crate) struct Reading {
 impl Reading {
     /// `bytes` is `None` for a file that cannot be had.
     pub(crate) fn of_file(path: &str, bytes: Option<&[u8]>, watchlist: &Watchlist) -> Self {
-        let format = Format::of(path.as_ref());
+        let format = LockfileFormat::of(path.as_ref());
         let mut reading = Self {
-            ecosystem: format.map(Format::ecosystem),
+            ecosystem: format.map(LockfileFormat::ecosystem),
             ..Self::default()
         };
         let is_asked = |ecosystem| watchlist.ecosystems().contains(&ecosystem);
@@ -51,7 +51,9 @@ impl Reading {
                 let why = "it is too large, unreadable or missing from this clone";
                 reading.doubts.push(unreadable(why.to_owned()));
             }
-            Some(Err(error @ lockfile::Error::Empty)) if format == Some(Format::Requirements) => {
+            Some(Err(error @ lockfile::Error::Empty))
+                if format == Some(LockfileFormat::Requirements) =>
+            {
                 reading.doubts_alone.push(unreadable(error.to_string()));
             }
             Some(Err(error)) => reading.doubts.push(unreadable(error.to_string())),
@@ -155,7 +157,7 @@ fn doubt(subject: &str, certainty: Certainty, hit: &Hit) -> Cause {
     ))
 }
 
-fn parse(format: Option<Format>, bytes: &[u8]) -> Result<Lockfile, lockfile::Error> {
+fn parse(format: Option<LockfileFormat>, bytes: &[u8]) -> Result<Lockfile, lockfile::Error> {
     let text = json::decode(bytes).map_err(|_| lockfile::Error::NotText)?;
     match format {
         Some(format) => Lockfile::parse(format, &text),
@@ -178,5 +180,5 @@ fn is_lockfile_too(path: &str, include: &Include) -> bool {
                 Component::ParentDir => target.pop(),
                 Component::RootDir | Component::Prefix(_) => false,
             });
-    is_inside && Format::of(&target) == Some(Format::Requirements)
+    is_inside && LockfileFormat::of(&target) == Some(LockfileFormat::Requirements)
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use conduct_events::checkout::Observation;
-use conduct_events::{Behind, Commit};
+use conduct_events::{Behind, ReportedCommit};
 use conduct_ledger::{Inventory, Ledger, Wanted};
 use conduct_record_model::{CommitId, Digest};
 
@@ -43,7 +43,7 @@ impl Recorded {
             .map(|it| &it.key)
             .zip(0..)
             .collect();
-        for found in ledger.evidence::<Commit>(Wanted::All)? {
+        for found in ledger.evidence::<ReportedCommit>(Wanted::All)? {
             if let Some(&position) = positions.get(&found.lineage) {
                 all[position].commits.push(found.evidence.sha);
             }

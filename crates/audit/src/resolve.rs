@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use conduct_events::checkout::Format;
+use conduct_events::checkout::LockfileFormat;
 use conduct_substrate::LockfileHash;
 
 use crate::contents;
@@ -70,7 +70,7 @@ impl Lockfiles {
                 return None;
             }
             let mut readings = readings.lock().unwrap_or_else(PoisonError::into_inner);
-            let key = (bytes.map(|_| hash), Format::of(Path::new(path)));
+            let key = (bytes.map(|_| hash), LockfileFormat::of(Path::new(path)));
             let cell = readings.entry(key).or_default().clone();
             drop(readings);
             let read = || watchlist.map(|list| Reading::of_file(path, bytes, list));

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_ledger::{BuildError, Ledger, Location};
 use conduct_record_model::Id;
 
@@ -78,7 +78,7 @@ pub fn open_existing() -> Result<Option<Ledger>> {
 /// The keys that `name` may mean: it is an id, or a lineage key with or without its `cid:`.
 pub fn readings(name: &str) -> [Id; 2] {
     let name = name.trim();
-    [name, &format!("cid:{name}")].map(|it| Conversation::new(it).lineage_key())
+    [name, &format!("cid:{name}")].map(|it| ConversationId::new(it).lineage_key())
 }
 
 /// The key of the recorded conversation that `name` means.

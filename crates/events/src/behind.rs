@@ -17,7 +17,7 @@ pub struct Behind {
     /// The commit that the work was done for: `sha`, or one that it was rewritten from.
     pub origin: CommitId,
     /// What the conversation did for `origin`.
-    pub role: Role,
+    pub role: CommitRole,
     /// Whether conversations account for all of `sha`.
     pub is_whole: bool,
     /// How to know `sha` again after a rewrite.
@@ -27,7 +27,7 @@ pub struct Behind {
 /// What a conversation did for a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum CommitRole {
     /// It made the commit, as a `commit` event says.
     Reported,
     /// It made the commit, and its log gives the id.
@@ -69,7 +69,7 @@ impl Evidence for Behind {
 
     /// A report is counted by itself, and a rewrite is no new commit.
     fn is_commit(&self) -> bool {
-        self.sha == self.origin && self.role != Role::Reported
+        self.sha == self.origin && self.role != CommitRole::Reported
     }
 
     /// Once a commit is accounted for, the loss of a log does not undo that.

@@ -80,7 +80,7 @@ pub struct Head {
 #[serde(deny_unknown_fields)]
 pub struct SeenLockfile {
     /// What its name says that it is.
-    pub format: Format,
+    pub format: LockfileFormat,
     /// The SHA-256 of its bytes.
     pub hash: Digest,
     /// It has not changed since then.
@@ -144,7 +144,7 @@ impl fmt::Display for Ecosystem {
 /// A kind of lockfile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub enum LockfileFormat {
     /// `package-lock.json` and `npm-shrinkwrap.json`.
     Npm,
     /// `bun.lock`.
@@ -167,7 +167,7 @@ pub enum Format {
     Requirements,
 }
 
-impl Format {
+impl LockfileFormat {
     /// Every format, those that are easiest to recognize first.
     pub const ALL: [Self; 10] = [
         Self::Npm,

@@ -8,7 +8,7 @@ use crate::Evidence;
 /// A commit that a conversation made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Commit {
+pub struct ReportedCommit {
     /// What identifies its repository. Without that, it is known by its id alone, in any repository.
     pub repository: Option<Digest>,
     /// Its full id.
@@ -17,7 +17,7 @@ pub struct Commit {
     pub patch_id: Option<Digest>,
 }
 
-impl Evidence for Commit {
+impl Evidence for ReportedCommit {
     const KIND: &'static str = "commit";
 
     fn key(&self) -> Digest {

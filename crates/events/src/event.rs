@@ -1,17 +1,20 @@
 //! What can be reported about a conversation. No field can hold any of its content.
 
-use conduct_record_model::{ActTuple, Commitment, CommitmentSignature, Digest, Id, Mmu};
+use conduct_record_model::values::{Commitment, CommitmentSignature};
+use conduct_record_model::{ActTuple, Digest, Id, Mmu};
 use conduct_substrate::{Fingerprint, Model};
 use jiff::Timestamp;
 
 use crate::checkout::Observation;
-use crate::{Agent, Behind, CheckpointId, Commit, Conversation, EditTrace, EventId, Usage};
+use crate::{
+    AgentName, Behind, CheckpointId, ConversationId, EditTrace, EventId, ReportedCommit, Usage,
+};
 
 /// One thing that happened in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
     /// Where it happened.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// Two events of one kind with the same id are one event.
     pub id: EventId,
     /// When it happened. It is kept to the microsecond.
@@ -40,7 +43,7 @@ pub enum EventKind {
     Compaction,
     /// The agent made a commit. It is known by its conversation, repository and id, whatever the
     /// event's own id is.
-    Commit(Commit),
+    Commit(ReportedCommit),
     /// Git and its log show that it is behind a commit.
     Behind(Box<Behind>),
     /// It edited a file, and no commit held the edit yet.
@@ -74,7 +77,7 @@ pub struct Call {
     /// What it used.
     pub tokens: Tokens,
     /// The agent that made it, by which its checkpoint can be listed.
-    pub agent: Option<Agent>,
+    pub agent: Option<AgentName>,
     /// The id that its reporter has already given out for it. Calls with different ones are never
     /// taken for one call, whatever their event ids. Without one, the event's id gives it.
     pub checkpoint_id: Option<CheckpointId>,

@@ -11,8 +11,8 @@ use uuid::Uuid;
 /// A name that is outside its shape. The message never repeats the name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum InvalidName {
-    /// It is no [`Agent`].
+pub enum InvalidId {
+    /// It is no [`AgentName`].
     #[error("an agent's name is 1 to 128 printable ASCII characters, with no space at either end")]
     Agent,
     /// It is no [`CheckpointId`].
@@ -22,9 +22,9 @@ pub enum InvalidName {
 
 /// A conversation, by its reporter's id for it. Only its lineage key reaches a record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Conversation(Arc<str>);
+pub struct ConversationId(Arc<str>);
 
-impl Conversation {
+impl ConversationId {
     /// The conversation with this id, or with this lineage key. Text that lacks the shape of an id
     /// could be anything, so only its lineage key is kept.
     pub fn new(id: &str) -> Self {
@@ -64,22 +64,22 @@ fn hashed(conversation_id: &str) -> String {
 
 /// The name of an agent: 1 to 128 printable ASCII characters. It never reaches a record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Agent(Arc<str>);
+pub struct AgentName(Arc<str>);
 
-impl Agent {
+impl AgentName {
     /// The name as text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 }
 
-impl FromStr for Agent {
-    type Err = InvalidName;
+impl FromStr for AgentName {
+    type Err = InvalidId;
 
-    fn from_str(name: &str) -> Result<Self, InvalidName> {
+    fn from_str(name: &str) -> Result<Self, InvalidId> {
         let is_printable = name.bytes().all(|byte| matches!(byte, b' '..=b'~'));
         if !is_printable || !(1..=128).contains(&name.len()) || name.trim() != name {
-            return Err(InvalidName::Agent);
+            return Err(InvalidId::Agent);
         }
         Ok(Self(name.into()))
     }
@@ -97,7 +97,7 @@ impl EventId {
     }
 
     /// From an id that means something only within `conversation`.
-    pub fn within(conversation: &Conversation, id: &str) -> Self {
+    pub fn within(conversation: &ConversationId, id: &str) -> Self {
         Self::of(conversation.lineage_key().as_str(), id)
     }
 
@@ -155,15 +155,15 @@ impl From<EventId> for CheckpointId {
 }
 
 impl FromStr for CheckpointId {
-    type Err = InvalidName;
+    type Err = InvalidId;
 
-    fn from_str(text: &str) -> Result<Self, InvalidName> {
+    fn from_str(text: &str) -> Result<Self, InvalidId> {
         let uuid = text
             .strip_prefix("ic-")
             .map(str::parse::<uuid::fmt::Hyphenated>);
         let uuid: Uuid = uuid
             .and_then(Result::ok)
-            .ok_or(InvalidName::CheckpointId)?
+            .ok_or(InvalidId::CheckpointId)?
             .into();
         Ok(Self(uuid.into_bytes()))
     }

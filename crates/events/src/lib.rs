@@ -15,11 +15,11 @@ pub mod prices;
 pub mod usage;
 
 pub use amount::Amount;
-pub use behind::{Behind, CommitMarks, EditTrace, Role, Transition};
-pub use commit::Commit;
+pub use behind::{Behind, CommitMarks, CommitRole, EditTrace, Transition};
+pub use commit::ReportedCommit;
 pub use declare::EventError;
 pub use event::{Billing, Binding, Call, Event, EventKind, Naming, Tokens};
 pub use evidence::Evidence;
-pub use ids::{Agent, CheckpointId, Conversation, EventId, InvalidName};
+pub use ids::{AgentName, CheckpointId, ConversationId, EventId, InvalidId};
 pub use prices::{PriceFileError, Prices, Unpriced};
 pub use usage::Usage;

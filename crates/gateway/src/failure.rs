@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use conduct_events::InvalidName;
+use conduct_events::InvalidId;
 use conduct_substrate::InvalidLockfileHash;
 use conduct_substrate::headers::ERROR;
 use http::header::{ALLOW, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
@@ -16,7 +16,7 @@ pub enum Failure {
     #[error(transparent)]
     InvalidLockfileHash(#[from] InvalidLockfileHash),
     #[error(transparent)]
-    InvalidName(#[from] InvalidName),
+    InvalidName(#[from] InvalidId),
     #[error("a path cannot have a `.` or `..` segment")]
     InvalidPath,
     #[error("{0}")]

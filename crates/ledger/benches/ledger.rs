@@ -8,7 +8,7 @@
 
 use std::time::Duration;
 
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens, Usage};
+use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Tokens, Usage};
 use conduct_ledger::{Error, Ledger};
 use conduct_signer::PrivateKey;
 use conduct_substrate::{Fingerprint, LockfileHash};
@@ -38,7 +38,7 @@ fn calls(count: u32) -> Vec<Event> {
         let substrate = models[n as usize / 100 % 3].clone();
         let short = format!("conversation-{}", n / 250);
         Event {
-            conversation: Conversation::new(if n < count / 10 { LONG } else { &short }),
+            conversation: ConversationId::new(if n < count / 10 { LONG } else { &short }),
             id: EventId::global(&format!("msg_{n}")),
             at: start + SignedDuration::from_secs(n.into()),
             kind: EventKind::Call(Call::new(substrate, Tokens::Known(usage))),
@@ -53,7 +53,7 @@ fn measure(count: u32) -> Vec<(&'static str, Duration)> {
     let signer = PrivateKey::from_seed(&[1; 32]).signer();
     let (events, now) = (calls(count), Timestamp::now());
     let (last, events) = events.split_first().unwrap();
-    let long = Conversation::new(LONG).lineage_key();
+    let long = ConversationId::new(LONG).lineage_key();
 
     let mut keys = Vec::new();
     let store = time_once(|| keys = ledger.store(events).unwrap().lineages);

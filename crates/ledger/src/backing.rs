@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use conduct_events::{Behind, Commit, Role};
+use conduct_events::{Behind, CommitRole, ReportedCommit};
 use conduct_record_model::{CommitId, Digest, Id};
 use jiff::Timestamp;
 
@@ -16,7 +16,7 @@ pub struct Claim {
     /// The conversation.
     pub lineage: Id,
     /// What it did.
-    pub role: Role,
+    pub role: CommitRole,
     /// The end of that work.
     pub at: Timestamp,
     /// Whether conversations account for all of the commit.
@@ -62,7 +62,7 @@ impl FromIterator<Claim> for Backing {
         all.dedup_by(|later, first| {
             // A claim that nothing can contest makes the conversation's weaker ones needless.
             let is_same = (&later.origin, &later.lineage) == (&first.origin, &first.lineage)
-                && (later.role == first.role || first.role <= Role::Named);
+                && (later.role == first.role || first.role <= CommitRole::Named);
             first.is_whole |= is_same && later.is_whole;
             is_same
         });
@@ -70,10 +70,14 @@ impl FromIterator<Claim> for Backing {
         for of_one_commit in all.chunk_by(|a, b| a.origin == b.origin) {
             // One command under two names has one time.
             let is_rival = |claim: &Claim, other: &Claim| {
-                other.role != Role::Wrote && other.lineage != claim.lineage && other.at != claim.at
+                other.role != CommitRole::Wrote
+                    && other.lineage != claim.lineage
+                    && other.at != claim.at
             };
             for claim in of_one_commit {
-                if claim.role == Role::Ran && of_one_commit.iter().any(|it| is_rival(claim, it)) {
+                if claim.role == CommitRole::Ran
+                    && of_one_commit.iter().any(|it| is_rival(claim, it))
+                {
                     backing.contested.push(claim.clone());
                 } else {
                     backing.claims.push(claim.clone());
@@ -116,14 +120,14 @@ impl Ledger {
         &self,
         wanted: Wanted,
     ) -> Result<impl Iterator<Item = (CommitId, Claim, bool)>, Error> {
-        let reported = self.evidence::<Commit>(wanted)?.into_iter();
+        let reported = self.evidence::<ReportedCommit>(wanted)?.into_iter();
         let reported = reported.map(
             |Found {
                  lineage,
                  at,
                  evidence,
              }| {
-                let (origin, role, is_whole) = (evidence.sha.clone(), Role::Reported, true);
+                let (origin, role, is_whole) = (evidence.sha.clone(), CommitRole::Reported, true);
                 (
                     evidence.sha,
                     Claim {

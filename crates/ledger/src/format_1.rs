@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use conduct_events::{Commit, Conversation, Naming, Tokens, Usage};
+use conduct_events::{ConversationId, Naming, ReportedCommit, Tokens, Usage};
 use conduct_record_model::{Digest, Id};
 use conduct_substrate::Fingerprint;
 
@@ -63,7 +63,7 @@ pub fn migrate(store: &mut dyn Store, me: &Identity) -> Result<i64> {
     storing::set_bookmarks(&mut session, &bookmarks)?;
 
     let lineages = session.all(&Select::from(&LINEAGES).order("id"), |row| {
-        let name = Conversation::new(&row.parsed::<String>(2)?);
+        let name = ConversationId::new(&row.parsed::<String>(2)?);
         let shown = names::conversation(&name);
         let mut conversation = ConversationRow::new(row.parsed(1)?, shown, Whose::mine(me));
         conversation.reports_messages = row.int(3)? != 0;
@@ -84,7 +84,7 @@ impl Migration<'_> {
     fn copy(
         &mut self,
         id: i64,
-        name: &Conversation,
+        name: &ConversationId,
         new: ConversationRow,
         is_changed: bool,
     ) -> Result<()> {
@@ -138,7 +138,7 @@ impl Migration<'_> {
             push_note(&mut rows, number, row, 4, note(row)?).map(drop)
         })?;
         self.session.each(&of(&COMMITS), |row| {
-            let commit = Commit {
+            let commit = ReportedCommit {
                 repository: row.array_or_null(3)?.map(Digest::from_bytes),
                 sha: row.parsed(4)?,
                 patch_id: row.array_or_null(5)?.map(Digest::from_bytes),
@@ -199,7 +199,7 @@ fn note(row: &dyn Row) -> Result<Note> {
 fn call(
     row: &dyn Row,
     conversation: i64,
-    name: &Conversation,
+    name: &ConversationId,
     fingerprints: &HashMap<i64, Fingerprint>,
     substrates: &mut Substrates,
 ) -> Result<CallRow> {

@@ -2,12 +2,12 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_record_model::{Digest, Id};
 use conduct_substrate::Model;
 
 /// A conversation's id, or its lineage key if the id looks like a path or an address.
-pub fn conversation(conversation: &Conversation) -> String {
+pub fn conversation(conversation: &ConversationId) -> String {
     let id = conversation.as_str();
     let is_dotted_name = id.split(':').any(ends_in_an_extension);
     if id.contains(['/', '@']) || is_dotted_name || holds_an_ip_address(id) {
@@ -18,7 +18,7 @@ pub fn conversation(conversation: &Conversation) -> String {
 
 /// The key of one client's conversation with this lineage key.
 pub fn scoped(key: &Id, client: &str) -> Id {
-    Conversation::new(&format!("{key} of {client}")).lineage_key()
+    ConversationId::new(&format!("{key} of {client}")).lineage_key()
 }
 
 /// A model's name, or a hash in its place if it looks like a path or an address. Local servers name

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use conduct_events::{Conversation, Event, EventId, EventKind};
+use conduct_events::{ConversationId, Event, EventId, EventKind};
 use conduct_record_model::{Digest, Id};
 use jiff::{SignedDuration, Timestamp};
 
@@ -147,7 +147,7 @@ impl Ledger {
     /// the clock says.
     pub fn seal(
         &mut self,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         contract: Digest,
         now: Timestamp,
     ) -> Result<Stored> {

@@ -4,7 +4,8 @@ use conduct_canonical_json::Object;
 
 use crate::lowercase::lowercase;
 use crate::shape::{ensure, required};
-use crate::{Count, DecisionId, Digest, ShapeError, ToolName};
+use crate::text::DecisionId;
+use crate::{Count, Digest, ShapeError, ToolName};
 
 string_enums! {
     /// How far a guardrail was allowed to go.

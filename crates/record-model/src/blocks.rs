@@ -3,7 +3,9 @@
 use conduct_canonical_json::Object;
 
 use crate::shape::ensure;
-use crate::{Count, Digest, LooseTime, Mmu, NodeId, ShapeError, Shaped};
+use crate::text::NodeId;
+use crate::time::LooseTime;
+use crate::{Count, Digest, Mmu, ShapeError, Shaped};
 
 string_enums! {
     /// Where billing stands.

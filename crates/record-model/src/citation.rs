@@ -3,7 +3,8 @@
 use conduct_canonical_json::{Object, Value, ValueId};
 
 use crate::shape::ensure;
-use crate::{Commitment, CommitmentSignature, Digest, Id, ShapeError};
+use crate::text::{Commitment, CommitmentSignature};
+use crate::{Digest, Id, ShapeError};
 
 object! {
     /// One model call's checkpoint. It is bound when it has a commitment and that commitment's

@@ -19,11 +19,12 @@ use std::fmt;
 
 use conduct_canonical_json::Object;
 
+use crate::act::ActGroup;
 use crate::pattern::{self, Pattern};
 use crate::shape::{ensure, required};
 pub use crate::wording::templates;
 use crate::wording::{self, ACT_TEMPLATES, Topic};
-use crate::{Act, ActGroup, Cost, Goal, Mode, MuStatus, People, ShapeError, ToolName};
+use crate::{Act, Cost, Goal, Mode, MuStatus, People, ShapeError, ToolName};
 
 string_enums! {
     /// What kind of claim a line makes.

@@ -1,8 +1,10 @@
 //! The conduct record: v1, which lists everything, and v2, which summarizes.
 
+use crate::act::ActGroup;
+use crate::claims::Line;
 use crate::loose::{BLOCK, DOOR2};
 use crate::shape::Shape;
-use crate::{Act, ActGroup, Citation, Cost, Count, Digest, Goal, Id, Line, People, Time, pattern};
+use crate::{Act, Citation, Cost, Count, Digest, Goal, Id, People, Time, pattern};
 
 /// The most citations in a v2's tail.
 pub const MAX_TAIL: usize = 32;

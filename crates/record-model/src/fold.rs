@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use conduct_canonical_json::Value;
 
-use crate::conduct::MAX_TAIL;
+use crate::conduct::{CheckpointSummary, MAX_TAIL, ProtectionSummary};
 use crate::grouping::{self, GroupKey};
-use crate::{ActTuple, CheckpointSummary, Citation, Count, Digest, ProtectionSummary};
+use crate::{ActTuple, Citation, Count, Digest};
 
 /// A fold under way. Each item makes its state the SHA-256 of the state and the item's canonical
 /// JSON.

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::act::ActGroup;
 use crate::conduct::MAX_GROUPS;
-use crate::{ActGroup, Count, Mode, ToolName, Verb, Verdict};
+use crate::{Count, Mode, ToolName, Verb, Verdict};
 
 /// Leaves room for a row without a tool under each mode and verdict.
 pub(crate) const NAMED_GROUPS_KEPT: usize = MAX_GROUPS - Mode::ALL.len() * Verdict::ALL.len();

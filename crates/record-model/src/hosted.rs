@@ -1,6 +1,9 @@
 //! What only Mnemom's service makes. It is verified here, never produced.
 
-use crate::{Class, CommitId, Count, Digest, FreeText, Id, LooseTime, NodeId, Time, Word};
+use crate::claims::Class;
+use crate::text::{FreeText, NodeId, Word};
+use crate::time::LooseTime;
+use crate::{CommitId, Count, Digest, Id, Time};
 
 statement! {
     /// What became of a merged pull request.

@@ -1,11 +1,13 @@
-//! Public key sets: as we write them, and as a verifier reads anyone's.
+//! Public keys and signatures, and key sets: as we write them, and as a verifier reads anyone's.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use conduct_canonical_json::{Document, MAX_DEPTH, Object, Value};
 
-use crate::{Algorithm, Id, PublicKeyBytes};
+use crate::Id;
+pub use crate::bytes::{PublicKeyBytes, Signature};
+pub use crate::statement_type::Algorithm;
 
 object! {
     /// An Ed25519 public key as a JWK (RFC 8037).

@@ -9,13 +9,13 @@ mod blocks;
 mod bytes;
 mod citation;
 pub mod claims;
-mod codes;
+pub mod codes;
 mod conduct;
 mod error;
 mod fold;
 mod grouping;
 pub mod hosted;
-mod keys;
+pub mod keys;
 pub mod lines;
 mod loose;
 mod lowercase;
@@ -33,28 +33,36 @@ mod text;
 mod time;
 mod wording;
 
-pub use act::{Act, ActGroup, ActTuple, Mode, Verb, Verdict};
-pub use blocks::{Cost, Goal, GoalMode, MuStatus, NodeStatus, People, SealReason};
-pub use bytes::{Digest, PublicKeyBytes, Signature};
-pub use citation::{CheckpointRow, Citation};
-pub use claims::{Class, Line};
-pub use codes::{Flag, ListMismatch, ListPart, Reason, Warning};
-pub use conduct::{
-    CheckpointSummary, ConductRecordV1, ConductRecordV2, Protection, ProtectionSummary,
-};
+pub use act::{Act, ActTuple, Mode, Verb, Verdict};
+pub use blocks::{Cost, Goal, GoalMode, MuStatus, People};
+pub use bytes::Digest;
+pub use citation::Citation;
+pub use conduct::{ConductRecordV1, ConductRecordV2};
 pub use conduct_canonical_json as json;
 pub use error::{Problem, ShapeError};
-pub use fold::{ActFold, CitationFold, Fold};
-pub use keys::{Jwk, JwkSet, KeySet, KeySetError};
+pub use fold::CitationFold;
+pub use keys::KeySet;
 pub use number::{Count, Mmu};
-pub use pull_request::{Commit, LineageCost, PrCost, PrRecord, Span};
+pub use pull_request::{Commit, PrCost, PrRecord};
 pub use shape::Shaped;
-pub use statement::{Bundle, ListsPage, Statement};
-pub use statement_type::{Algorithm, StatementType};
-pub use text::{
-    CommitId, Commitment, CommitmentSignature, DecisionId, FreeText, Id, NodeId, ToolName, Word,
-};
-pub use time::{LooseTime, SpanTime, Time};
+pub use statement::{Bundle, Statement};
+pub use statement_type::StatementType;
+pub use text::{CommitId, Id, ToolName};
+pub use time::Time;
+
+/// The parts of records that few programs need to name.
+pub mod parts {
+    pub use crate::blocks::{NodeStatus, SealReason};
+    pub use crate::citation::CheckpointRow;
+    pub use crate::conduct::Protection;
+    pub use crate::pull_request::{LineageCost, Span};
+}
+
+/// The rarer kinds of string and time. Each is made with `str::parse`.
+pub mod values {
+    pub use crate::text::{Commitment, CommitmentSignature, DecisionId, FreeText, NodeId, Word};
+    pub use crate::time::{LooseTime, SpanTime};
+}
 
 /// Helpers for reading parsed statements that need not fit any struct.
 pub mod read {

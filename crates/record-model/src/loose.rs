@@ -1,9 +1,12 @@
 //! The looser table that other producers' blocks are read by. Any of its keys may appear at any
 //! level, and any value may be null.
 
+use crate::blocks::NodeStatus;
 use crate::hosted::ContextReceipt;
 use crate::shape::Shape;
-use crate::{Count, Digest, Id, LooseTime, Mmu, NodeId, NodeStatus, Shaped, Word, pattern};
+use crate::text::{NodeId, Word};
+use crate::time::LooseTime;
+use crate::{Count, Digest, Id, Mmu, Shaped, pattern};
 
 pub(crate) const BLOCK: &Shape = &Shape::LooseBlock(None);
 pub(crate) const DOOR2: &Shape = &Shape::LooseBlock(Some(ContextReceipt::SHAPE));

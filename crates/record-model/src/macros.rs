@@ -273,10 +273,10 @@ macro_rules! statement {
                 optional {
                     $($($optional)*)?
                     /// The signature's algorithm, which goes without saying.
-                    alg: $crate::Algorithm,
+                    alg: $crate::statement_type::Algorithm,
                     /// Ed25519 over the canonical JSON of every other member. Only a statement that
                     /// is about to be signed lacks it.
-                    signature: $crate::Signature,
+                    signature: $crate::bytes::Signature,
                 }
                 $(read_only { $($read_only)* })?
             }

@@ -4,7 +4,8 @@ use conduct_canonical_json::{Object, Value};
 
 use crate::blocks::charged_when_final;
 use crate::shape::{Member, Presence, Shape, Table, ensure};
-use crate::{CommitId, Count, Digest, Id, Mmu, MuStatus, ShapeError, Shaped, SpanTime, Time};
+use crate::time::SpanTime;
+use crate::{CommitId, Count, Digest, Id, Mmu, MuStatus, ShapeError, Shaped, Time};
 
 /// Early records count their commits instead of listing them.
 const COMMITS_AS_READ: &Shape = &Shape::Either(&[

@@ -1,17 +1,18 @@
-//! Whether a v2 record's summaries are consistent with themselves.
+//! A v2 record's summaries of its two lists, and whether they are consistent with themselves.
 
 use conduct_canonical_json::{Array, Object, Value};
 
+pub use crate::act::ActGroup;
 use crate::allowlist::{self, Purpose};
 use crate::citation::CitationParts;
 use crate::claims::ClaimKey;
-pub use crate::conduct::{MAX_GROUPS, MAX_TAIL};
+pub use crate::conduct::{CheckpointSummary, MAX_GROUPS, MAX_TAIL, ProtectionSummary};
+pub use crate::fold::{ActFold, Fold};
 use crate::grouping::NAMED_GROUPS_KEPT;
 pub use crate::grouping::{GroupKey, group};
 use crate::shape::{as_object, ensure, required};
-use crate::{
-    ConductRecordV2, Count, Digest, Fold, Mode, Problem, ShapeError, Shaped, Verdict, wording,
-};
+pub use crate::statement::ListsPage;
+use crate::{ConductRecordV2, Count, Digest, Mode, Problem, ShapeError, Shaped, Verdict, wording};
 
 /// The largest v2 that a producer signs, in canonical bytes with its signature.
 pub const MAX_BYTES_WRITTEN: usize = 128 << 10;

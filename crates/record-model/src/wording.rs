@@ -5,8 +5,9 @@
 
 use std::fmt::{Display, Write};
 
+use crate::blocks::NodeStatus;
 use crate::pattern::{self, Pattern};
-use crate::{GoalMode, Mode, MuStatus, NodeStatus, Verb, Verdict};
+use crate::{GoalMode, Mode, MuStatus, Verb, Verdict};
 
 pub(crate) const AMOUNT: &str = "{M}";
 pub(crate) const NUMBER: &str = "{N}";

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use conduct_agent_log::{Origin, Reading, WorkKind};
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_git::{Reflog, Repository};
 use conduct_ledger::Ledger;
 use conduct_record_model::Digest;
@@ -35,7 +35,7 @@ pub(crate) fn conversations_of(
     repository: &Repository,
     found: &[Found],
     ledger: Option<&Ledger>,
-) -> Result<(HashSet<Conversation>, Entries), Error> {
+) -> Result<(HashSet<ConversationId>, Entries), Error> {
     let worktrees: Vec<_> = repository
         .worktree_folders()
         .iter()

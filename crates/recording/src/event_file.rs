@@ -1,13 +1,13 @@
 //! Events that another agent, a guardrail or a judge reports.
 
-use conduct_events::{Conversation, Event};
+use conduct_events::{ConversationId, Event};
 use rayon::prelude::*;
 
 use crate::error::Error;
 
 /// Every event in a JSON Lines text, or the first line that is none. An event that names no
 /// conversation is in `default`.
-pub fn events_in(text: &str, default: Option<&Conversation>) -> Result<Vec<Event>, Error> {
+pub fn events_in(text: &str, default: Option<&ConversationId>) -> Result<Vec<Event>, Error> {
     let lines = (1_u64..).zip(text.lines());
     let lines: Vec<_> = lines.filter(|(_, line)| !line.trim().is_empty()).collect();
     let event = |&(line, json): &(u64, &str)| {

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use conduct_agent_log::{Error, Reading, Wanted};
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_record_model::Digest;
 
 use crate::bookmark::{Bookmark, Stamp};
@@ -14,7 +14,7 @@ use crate::bookmark::{Bookmark, Stamp};
 pub(crate) struct Log {
     pub path: PathBuf,
     /// Of a file that holds many conversations, the one that is meant.
-    pub conversation: Option<Conversation>,
+    pub conversation: Option<ConversationId>,
     /// Whether the user named it, so that it is an error if it cannot be read.
     pub is_named: bool,
     /// What the ledger knows it by. A pipe has no such name, and is read whole each time.
@@ -29,10 +29,10 @@ pub(crate) struct Log {
 
 impl Log {
     /// The log at `path`, not read yet.
-    pub fn at(path: PathBuf, conversation: Option<Conversation>) -> io::Result<Self> {
+    pub fn at(path: PathBuf, conversation: Option<ConversationId>) -> io::Result<Self> {
         let file = fs::metadata(&path)?;
         let real = file.is_file().then(|| path.canonicalize().ok()).flatten();
-        let part = conversation.as_ref().map_or("", Conversation::as_str);
+        let part = conversation.as_ref().map_or("", ConversationId::as_str);
         let name = |real: &Path| [real.as_os_str().as_encoded_bytes(), part.as_bytes()].concat();
         let mut stamp = Stamp::from(&file);
         if let Some(journal) = real.as_deref().and_then(journal) {
@@ -99,9 +99,9 @@ impl Log {
     }
 
     /// The conversations in it, those that were read before included.
-    pub fn conversations(&self) -> impl Iterator<Item = Conversation> {
+    pub fn conversations(&self) -> impl Iterator<Item = ConversationId> {
         let ids = self.bookmark.conversations.iter();
-        ids.map(|id| Conversation::new(id))
+        ids.map(|id| ConversationId::new(id))
     }
 }
 

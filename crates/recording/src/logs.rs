@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use conduct_agent_log::{FORMATS, Work};
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 use conduct_record_model::Digest;
@@ -109,7 +109,11 @@ impl Logs {
 
     /// One conversation's logs, with its side agents': those of `files` that exist or, if none is
     /// given, those in `homes`.
-    pub fn of_conversation(conversation: &Conversation, files: &[PathBuf], homes: &Homes) -> Self {
+    pub fn of_conversation(
+        conversation: &ConversationId,
+        files: &[PathBuf],
+        homes: &Homes,
+    ) -> Self {
         let mut all = Self::default();
         let candidates = if files.is_empty() {
             homes.files(&mut all.unreadable)
@@ -161,7 +165,7 @@ impl Logs {
         readings.flat_map_iter(|reading| reading.work).collect()
     }
 
-    fn add(&mut self, files: Vec<(PathBuf, Option<Conversation>)>) {
+    fn add(&mut self, files: Vec<(PathBuf, Option<ConversationId>)>) {
         let log = |(path, conversation): (PathBuf, _)| {
             Log::at(path.clone(), conversation).map_err(|cause| Unreadable {
                 path,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use conduct_agent_log::{Totals, Work};
-use conduct_events::{Conversation, Event, EventKind};
+use conduct_events::{ConversationId, Event, EventKind};
 use conduct_git::Repository;
 use conduct_ledger::{Ledger, Wanted};
 use conduct_record_model::{Digest, Id};
@@ -46,9 +46,9 @@ pub struct Recording<'a> {
     /// Why it runs. Only a hook has a reason of its own.
     pub occasion: Occasion,
     /// Where a hook's conversation is now, whether or not its log has anything new.
-    pub visit: Option<(Conversation, Visit)>,
+    pub visit: Option<(ConversationId, Visit)>,
     /// The one conversation to seal, mark and sign. The others in the input are only stored.
-    pub chosen: Option<Conversation>,
+    pub chosen: Option<ConversationId>,
     /// The hash of the contract that seals the goal.
     pub contract: Option<Digest>,
     /// What the calls ran on.
@@ -69,13 +69,13 @@ struct Remains {
     work: Vec<Work>,
     totals: Vec<Totals>,
     /// The time of each conversation's first call that was just read.
-    first_calls: HashMap<Conversation, Timestamp>,
+    first_calls: HashMap<ConversationId, Timestamp>,
     /// The keys of the conversations that the ledger lacked.
     new_lineages: HashSet<Id>,
     visits: Visits,
     bookmarks: bookmark::Entries,
     /// Every conversation of the input, read now or before, in order.
-    conversations: Vec<Conversation>,
+    conversations: Vec<ConversationId>,
 }
 
 impl Recording<'_> {
@@ -96,10 +96,10 @@ impl Recording<'_> {
     }
 
     /// The conversation with this id or lineage key. A recorded one's key may lack its `cid:`.
-    pub fn conversation(name: &str, ledger: &Ledger) -> Result<Conversation, Error> {
+    pub fn conversation(name: &str, ledger: &Ledger) -> Result<ConversationId, Error> {
         let (typed, key) = (
-            Conversation::new(name),
-            Conversation::new(&format!("cid:{name}")),
+            ConversationId::new(name),
+            ConversationId::new(&format!("cid:{name}")),
         );
         let is_key = !ledger.holds(&typed.lineage_key())? && ledger.holds(&key.lineage_key())?;
         Ok(if is_key { key } else { typed })
@@ -131,7 +131,7 @@ impl Recording<'_> {
         // A log may do nothing but repeat another conversation, and two names may have become one.
         let keys: Vec<_> = conversations
             .iter()
-            .map(Conversation::lineage_key)
+            .map(ConversationId::lineage_key)
             .collect();
         let mut seen = HashSet::new();
         for lineage in ledger.resolve(&keys)?.into_iter().flatten() {
@@ -251,7 +251,7 @@ impl Recording<'_> {
     }
 
     /// The conversations to seal, mark and sign, each once.
-    fn chosen_of(&self, all: &[Conversation], recorded: &mut Recorded) -> Vec<Conversation> {
+    fn chosen_of(&self, all: &[ConversationId], recorded: &mut Recorded) -> Vec<ConversationId> {
         let mut seen = HashSet::new();
         let all = all.iter().filter(|it| seen.insert(it.lineage_key()));
         let Some(chosen) = &self.chosen else {

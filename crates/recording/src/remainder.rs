@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use conduct_agent_log::{Spent, Totals};
 use conduct_events::usage::Details;
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Usage};
+use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Usage};
 use conduct_ledger::{Checkpoint, Ledger};
 use conduct_record_model::Digest;
 use jiff::Timestamp;
@@ -43,7 +43,7 @@ struct Unlogged<'a> {
 /// was just stored for each conversation.
 pub(crate) fn settle(
     totals: Vec<Totals>,
-    earliest: &HashMap<Conversation, Timestamp>,
+    earliest: &HashMap<ConversationId, Timestamp>,
     ledger: &Ledger,
 ) -> Result<(Vec<Event>, Entries), Error> {
     let mut new: HashMap<_, Vec<_>> = earliest.keys().map(|it| (it.clone(), Vec::new())).collect();
@@ -56,7 +56,7 @@ pub(crate) fn settle(
         new.entry(conversation).or_default().push((at, spent));
     }
     let new = Vec::from_iter(new);
-    let key = |it: &Conversation| Digest::of(format!("totals of {}", it.lineage_key()));
+    let key = |it: &ConversationId| Digest::of(format!("totals of {}", it.lineage_key()));
     let keys: Vec<_> = new
         .iter()
         .map(|(conversation, _)| key(conversation))
@@ -107,7 +107,7 @@ impl Kept {
             .unwrap_or(Timestamp::MIN)
     }
 
-    fn events(&mut self, conversation: &Conversation, calls: &[Checkpoint]) -> Vec<Event> {
+    fn events(&mut self, conversation: &ConversationId, calls: &[Checkpoint]) -> Vec<Event> {
         let mut calls: Vec<_> = calls.iter().filter(|it| !it.is_remainder).collect();
         calls.sort_by_key(|it| it.at);
         let (mut unlogged, mut rest, mut excess) = (Vec::new(), &calls[..], [0; 6]);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use conduct_agent_log::{Reading, WorkKind};
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_git::WorkTree;
 
 use crate::checkouts::Visit;
@@ -12,14 +12,14 @@ use crate::checkouts::Visit;
 /// Each conversation's visits, in order of first mention.
 #[derive(Default)]
 pub(crate) struct Visits {
-    pub all: Vec<(Conversation, Vec<Visit>)>,
-    places: HashMap<Conversation, usize>,
+    pub all: Vec<(ConversationId, Vec<Visit>)>,
+    places: HashMap<ConversationId, usize>,
     /// The top of the worktree that each folder is in.
     tops: HashMap<PathBuf, Option<PathBuf>>,
 }
 
 impl Visits {
-    pub fn add(&mut self, conversation: &Conversation, visit: Visit) {
+    pub fn add(&mut self, conversation: &ConversationId, visit: Visit) {
         let place = *self
             .places
             .entry(conversation.clone())
@@ -31,7 +31,7 @@ impl Visits {
     }
 
     pub fn add_reading(&mut self, reading: &Reading) {
-        let mut visits: Vec<(&Conversation, Visit)> = Vec::new();
+        let mut visits: Vec<(&ConversationId, Visit)> = Vec::new();
         for stay in &reading.stays {
             let (folder, first, last) = (stay.folder.clone(), stay.first, stay.last);
             match visits.last_mut() {

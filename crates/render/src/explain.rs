@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::mem;
 
-use conduct_verifier::model::{ListMismatch, Reason, Warning};
+use conduct_verifier::model::codes::{ListMismatch, Reason, Warning};
 use conduct_verifier::{Entry, Failure, Report, Warned};
 
 use crate::Style;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
+use conduct_verifier::model::codes::Flag;
 use conduct_verifier::model::json::{Object, Value};
-use conduct_verifier::model::{
-    CheckpointSummary, Count, Digest, Flag, ProtectionSummary, Shaped, StatementType,
-};
+use conduct_verifier::model::summary::{CheckpointSummary, ProtectionSummary};
+use conduct_verifier::model::{Count, Digest, Shaped, StatementType};
 use conduct_verifier::{Entry, KeySet, Report};
 
 use crate::style::first_of;

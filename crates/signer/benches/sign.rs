@@ -9,9 +9,9 @@
 #![allow(clippy::unwrap_used)]
 
 use conduct_signer::model::json::{self, Document};
-use conduct_signer::model::{
-    ActTuple, CheckpointRow, Citation, ConductRecordV1, Digest, Mode, Shaped, Signature, Verdict,
-};
+use conduct_signer::model::keys::Signature;
+use conduct_signer::model::parts::CheckpointRow;
+use conduct_signer::model::{ActTuple, Citation, ConductRecordV1, Digest, Mode, Shaped, Verdict};
 use conduct_signer::{Facts, Lists, Previous, PrivateKey};
 use conduct_test_support::bench::{Table, Target, time, time_once};
 use ed25519_dalek::{Signer, SigningKey};

@@ -3,10 +3,11 @@
 use std::iter;
 
 use conduct_canonical_json::{Document, Value};
-use conduct_record_model::claims::{self, Acts};
+use conduct_record_model::claims::{self, Acts, Line};
+use conduct_record_model::parts::Protection;
 use conduct_record_model::{
-    Act, ActTuple, Citation, ConductRecordV1, ConductRecordV2, Cost, Count, Digest, Goal, Id, Line,
-    Mmu, People, Protection, StatementType, Time,
+    Act, ActTuple, Citation, ConductRecordV1, ConductRecordV2, Cost, Count, Digest, Goal, Id, Mmu,
+    People, StatementType, Time,
 };
 
 use crate::lists::{Folds, Form};

@@ -1,6 +1,7 @@
 //! A conversation's citations and acts: kept whole while a v1 could list them, then folded.
 
-use conduct_record_model::{ActFold, ActTuple, Citation, CitationFold};
+use conduct_record_model::summary::ActFold;
+use conduct_record_model::{ActTuple, Citation, CitationFold};
 
 use crate::Signed;
 

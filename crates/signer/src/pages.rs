@@ -1,6 +1,7 @@
 //! Writing the full lists behind a v2 record.
 
-use conduct_record_model::{ActTuple, Citation, ConductRecordV2, ListsPage};
+use conduct_record_model::summary::ListsPage;
+use conduct_record_model::{ActTuple, Citation, ConductRecordV2};
 
 use crate::Signed;
 use crate::lists::Folds;

@@ -123,7 +123,7 @@ impl Prepared {
     }
 
     pub(crate) fn finish_unverified(self, signature: &Signature) -> Signed {
-        let signature = conduct_record_model::Signature::from_bytes(signature.to_bytes());
+        let signature = conduct_record_model::keys::Signature::from_bytes(signature.to_bytes());
         Signed::new(self.message, signature, self.header)
     }
 }

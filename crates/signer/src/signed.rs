@@ -1,9 +1,10 @@
 //! A signed statement, with its digest beside it.
 
 use conduct_canonical_json::{Document, MAX_DEPTH, Object, Value};
+use conduct_record_model::keys::Signature;
 use conduct_record_model::read::{SIGNATURE, as_object, required};
 use conduct_record_model::{
-    ConductRecordV2, Count, Digest, Id, ShapeError, Shaped, Signature, StatementType, Time,
+    ConductRecordV2, Count, Digest, Id, ShapeError, Shaped, StatementType, Time,
 };
 
 /// A signed conduct record or PR record.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use conduct_record_model::codes::{Flag, Reason};
 use conduct_record_model::json::{Object, Value};
-use conduct_record_model::{Digest, Flag, Reason, Shaped, StatementType};
+use conduct_record_model::{Digest, Shaped, StatementType};
 
 use crate::members::{lineage_key, predecessor};
 use crate::statement::{ByDigest, Checked};

@@ -1,8 +1,10 @@
 //! Whether a build cites everything that its predecessor did.
 
+use conduct_record_model::codes::Flag;
 use conduct_record_model::json::{Array, Value};
 use conduct_record_model::read::unix_millis;
-use conduct_record_model::{Count, Digest, Flag, Fold, StatementType};
+use conduct_record_model::summary::Fold;
+use conduct_record_model::{Count, Digest, StatementType};
 
 use crate::members::member;
 use crate::statement::Checked;

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use conduct_record_model::{Digest, Flag, ListMismatch, ListPart, Reason, ShapeError, Warning};
+use conduct_record_model::codes::{Flag, ListMismatch, ListPart, Reason, Warning};
+use conduct_record_model::{Digest, ShapeError};
 use serde::{Serialize, Serializer};
 
 /// One reason why an input is not valid. It prints as `head_mismatch` or `0:signature_invalid`.

@@ -1,8 +1,9 @@
 //! A statement's flags, kept small until they are read.
 
+use conduct_record_model::codes::Flag;
 use conduct_record_model::json::{Array, Document, Object, Value};
 use conduct_record_model::read::CitationParts;
-use conduct_record_model::{Count, Digest, Flag};
+use conduct_record_model::{Count, Digest};
 
 use crate::members::member;
 use crate::{Flagged, Subject};

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use conduct_record_model::{KeySet, PublicKeyBytes, Reason, Signature};
+use conduct_record_model::KeySet;
+use conduct_record_model::codes::Reason;
+use conduct_record_model::keys::{PublicKeyBytes, Signature};
 use ed25519_dalek::VerifyingKey;
 
 /// Keys whose private half anyone can look up: RFC 8037's example, then the conformance suite's.

@@ -1,7 +1,8 @@
 //! What is refused without a verdict.
 
+use conduct_record_model::KeySet;
 use conduct_record_model::json::{self, Document};
-use conduct_record_model::{KeySet, KeySetError};
+use conduct_record_model::keys::KeySetError;
 
 /// How much a verifier takes on. Within these, time and memory grow no faster than the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,8 @@
 //! Statements that name others by digest.
 
+use conduct_record_model::codes::{Flag, Reason};
 use conduct_record_model::json::Object;
-use conduct_record_model::{Digest, Flag, Reason, Shaped};
+use conduct_record_model::{Digest, Shaped};
 
 use crate::members::links;
 use crate::statement::{ByDigest, Checked};

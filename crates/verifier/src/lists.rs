@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use conduct_record_model::allowlist::{self, Purpose};
+use conduct_record_model::codes::{ListMismatch, ListPart, Reason};
 use conduct_record_model::json::{Object, Value};
-use conduct_record_model::{
-    ActFold, ActTuple, CheckpointSummary, CitationFold, Digest, ListMismatch, ListPart, ListsPage,
-    ProtectionSummary, Reason, Shaped, StatementType,
-};
+use conduct_record_model::summary::{ActFold, CheckpointSummary, ListsPage, ProtectionSummary};
+use conduct_record_model::{ActTuple, CitationFold, Digest, Shaped, StatementType};
 
 use crate::members::member;
 use crate::report::Reading;

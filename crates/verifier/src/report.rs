@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use conduct_record_model::codes::Reason;
 use conduct_record_model::json::{self, Document, Object, Value};
-use conduct_record_model::{Digest, KeySet, Reason, ShapeError, StatementType};
+use conduct_record_model::{Digest, KeySet, ShapeError, StatementType};
 
 use crate::statement::{ByDigest, Checked};
 use crate::{Failure, Flagged, Limits, ListChecked};

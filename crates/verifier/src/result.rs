@@ -2,7 +2,8 @@
 
 use serde::{Serialize, Serializer};
 
-use conduct_record_model::{Digest, Reason, Time};
+use conduct_record_model::codes::Reason;
+use conduct_record_model::{Digest, Time};
 
 use crate::{Entry, Report};
 

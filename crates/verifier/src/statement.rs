@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use conduct_record_model::allowlist::{self, Purpose};
+use conduct_record_model::claims::Class;
+use conduct_record_model::codes::Reason;
 use conduct_record_model::json::{Object, Value, ValueId};
+use conduct_record_model::keys::Algorithm;
 use conduct_record_model::read::SIGNATURE;
 use conduct_record_model::{
-    Algorithm, Class, ConductRecordV1, Digest, PrRecord, Reason, ShapeError, Shaped, StatementType,
-    lines, summary,
+    ConductRecordV1, Digest, PrRecord, ShapeError, Shaped, StatementType, lines, summary,
 };
 
 use crate::Expected;

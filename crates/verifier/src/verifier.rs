@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use conduct_record_model::codes::Reason;
 use conduct_record_model::json::{self, Array, Document, Position, Value};
-use conduct_record_model::{Bundle, CommitId, KeySet, Reason, StatementType};
+use conduct_record_model::{Bundle, CommitId, KeySet, StatementType};
 
 use crate::chains;
 use crate::keys::Keys;

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use conduct_canonical_json::{Document, Object};
+use conduct_signer::model::parts::CheckpointRow;
 use conduct_signer::model::read::{as_object, required};
-use conduct_signer::model::{ActTuple, CheckpointRow, Citation, Count, ShapeError, Shaped};
+use conduct_signer::model::{ActTuple, Citation, Count, ShapeError, Shaped};
 use conduct_signer::{Facts, Lists, PrivateKey, Signed, Signer};
 use conduct_suite::Outcome;
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conduct_events::{Conversation, Event};
+use conduct_events::{ConversationId, Event};
 use conduct_test_support::repository;
 use serde_json::{Value, json};
 
@@ -80,7 +80,7 @@ fn altered(value: &Value) -> Vec<Value> {
 #[test]
 #[ignore = "needs check-jsonschema"]
 fn the_event_schema_refuses_what_the_reader_does() {
-    let default = Conversation::new("c");
+    let default = ConversationId::new("c");
     let is_read = |event: &Value| Event::from_json(&event.to_string(), Some(&default)).is_ok();
     assert!(events().iter().all(is_read));
 

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_record_model::Id;
 use conduct_substrate::{Model, Sdk};
 use jiff::{SignedDuration, Timestamp};
@@ -117,7 +117,7 @@ impl Costs {
     pub fn saw(
         &mut self,
         entry: &Entry<'_>,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         at: Timestamp,
         reading: &mut Reading,
     ) {
@@ -157,7 +157,7 @@ impl Costs {
         is_opening
     }
 
-    pub fn compaction(&self, conversation: &Conversation, at: Timestamp, reading: &mut Reading) {
+    pub fn compaction(&self, conversation: &ConversationId, at: Timestamp, reading: &mut Reading) {
         // No totals will ever say what an older version's compaction used.
         let parsed = self.version.as_deref().map(Version::parse);
         if matches!(parsed, Some(Ok(it)) if it < FIRST_WITH_TOTALS) {
@@ -172,7 +172,7 @@ impl Costs {
     pub fn run(
         &mut self,
         line: &str,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         path: Option<&Path>,
         reading: &mut Reading,
     ) -> Result<(), Damaged> {
@@ -205,11 +205,11 @@ impl Costs {
 }
 
 /// Notes that the agent was started again, though its last run may have written no totals.
-pub(super) fn restart(conversation: &Conversation, at: Timestamp, reading: &mut Reading) {
+pub(super) fn restart(conversation: &ConversationId, at: Timestamp, reading: &mut Reading) {
     add(reading, conversation, at, Spent::Restart);
 }
 
-fn add(reading: &mut Reading, conversation: &Conversation, at: Timestamp, spent: Spent) {
+fn add(reading: &mut Reading, conversation: &ConversationId, at: Timestamp, spent: Spent) {
     let conversation = conversation.clone();
     reading.totals.push(Totals {
         conversation,

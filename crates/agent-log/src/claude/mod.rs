@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 
 use self::line::Head;
 use self::reader::Reader;
@@ -60,7 +60,7 @@ impl Format for ClaudeCode {
             {
                 return Ok(vec![Origin {
                     branch: head.git_branch.as_deref().map(String::from),
-                    ..Origin::new(Conversation::new(&id), Some((*folder).into()))
+                    ..Origin::new(ConversationId::new(&id), Some((*folder).into()))
                 }]);
             }
         }
@@ -68,7 +68,7 @@ impl Format for ClaudeCode {
     }
 
     /// Those of `<id>.jsonl` are under `<id>/subagents`, or beside it as `agent-*.jsonl`.
-    fn side_logs(&self, logs: &[(&Path, &Conversation)]) -> Vec<PathBuf> {
+    fn side_logs(&self, logs: &[(&Path, &ConversationId)]) -> Vec<PathBuf> {
         let logs = logs.iter().filter(|(log, id)| has_its_name(log, id));
         let folders = logs.clone().filter_map(|(log, _)| path::absolute(log).ok());
         let folders: BTreeSet<_> = folders
@@ -80,7 +80,7 @@ impl Format for ClaudeCode {
         beside.map(|it| it.path()).chain(below).collect()
     }
 
-    fn renamed_side_logs(&self, log: &Path, conversation: &Conversation) -> Option<PathBuf> {
+    fn renamed_side_logs(&self, log: &Path, conversation: &ConversationId) -> Option<PathBuf> {
         Some(subagents(log)).filter(|it| !has_its_name(log, conversation) && it.is_dir())
     }
 
@@ -89,7 +89,7 @@ impl Format for ClaudeCode {
     }
 }
 
-fn has_its_name(log: &Path, conversation: &Conversation) -> bool {
+fn has_its_name(log: &Path, conversation: &ConversationId) -> bool {
     log.file_stem()
         .is_some_and(|stem| stem == conversation.as_str())
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use conduct_events::{Conversation, EventId, EventKind, Tokens, Usage};
+use conduct_events::{ConversationId, EventId, EventKind, Tokens, Usage};
 use jiff::Timestamp;
 use memchr::memmem;
 
@@ -36,7 +36,7 @@ pub(super) struct Reader<'a> {
     path: Option<&'a Path>,
     stack: Stack,
     /// The id of the latest line's conversation, and that conversation.
-    session: Option<(String, Conversation)>,
+    session: Option<(String, ConversationId)>,
     /// The latest working folder.
     folder: String,
     /// The id of the latest call, and the place of its event: one call spans several lines.
@@ -136,17 +136,17 @@ impl<'a> Reader<'a> {
         self.tools.copied(entry);
     }
 
-    fn conversation(&mut self, id: Option<&str>) -> Result<Conversation, Damaged> {
+    fn conversation(&mut self, id: Option<&str>) -> Result<ConversationId, Damaged> {
         let id = id.ok_or(Damaged)?;
         let known = self.session.take().filter(|(known, _)| known == id);
-        let session = known.unwrap_or_else(|| (id.to_owned(), Conversation::new(id)));
+        let session = known.unwrap_or_else(|| (id.to_owned(), ConversationId::new(id)));
         Ok(self.session.insert(session).1.clone())
     }
 
     fn entry(
         &mut self,
         entry: &Entry<'_>,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         at: Timestamp,
         levels_left: usize,
         reading: &mut Reading,
@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
     fn call(
         &mut self,
         entry: &Entry<'_>,
-        conversation: &Conversation,
+        conversation: &ConversationId,
         at: Timestamp,
         reading: &mut Reading,
     ) -> Result<(), Damaged> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use conduct_events::{Conversation, EventId};
+use conduct_events::{ConversationId, EventId};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -16,7 +16,7 @@ use crate::work::{self, Change, Work, WorkKind};
 /// Whose a line is, and where and when it was written.
 #[derive(Clone, Copy)]
 pub(super) struct Scene<'a> {
-    pub conversation: &'a Conversation,
+    pub conversation: &'a ConversationId,
     pub folder: &'a str,
     pub at: Timestamp,
 }

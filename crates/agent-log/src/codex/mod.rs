@@ -12,7 +12,7 @@ mod usage;
 
 use std::path::{Path, PathBuf};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 
 use self::reader::Reader;
 use self::session::Session;
@@ -55,7 +55,7 @@ impl Format for Codex {
         }])
     }
 
-    fn side_logs(&self, logs: &[(&Path, &Conversation)]) -> Vec<PathBuf> {
+    fn side_logs(&self, logs: &[(&Path, &ConversationId)]) -> Vec<PathBuf> {
         session::logs_begun_during(logs.iter().map(|(log, _)| *log))
     }
 

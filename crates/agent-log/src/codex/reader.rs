@@ -1,7 +1,7 @@
 //! What each line of a Codex log says happened.
 
 use conduct_events::usage::Term;
-use conduct_events::{Call, Conversation, EventId, EventKind};
+use conduct_events::{Call, ConversationId, EventId, EventKind};
 use conduct_substrate::Model;
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -23,9 +23,9 @@ use crate::stack::Stack;
 
 pub(super) struct Reader {
     session: Session,
-    conversation: Conversation,
+    conversation: ConversationId,
     /// The thread, within which the ids of its messages are made.
-    thread: Conversation,
+    thread: ConversationId,
     stack: Stack,
     tools: Tools,
     /// The working folder of the latest turn.
@@ -91,9 +91,9 @@ impl LineReader for Reader {
 }
 
 impl Reader {
-    pub fn new(session: Session, conversation: Conversation, stack: Stack) -> Self {
+    pub fn new(session: Session, conversation: ConversationId, stack: Stack) -> Self {
         Self {
-            thread: Conversation::new(&session.id),
+            thread: ConversationId::new(&session.id),
             stack,
             tools: Tools::new(conversation.clone(), session.cwd.as_ref().map(Into::into)),
             folder: session.cwd.clone(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
@@ -94,7 +94,7 @@ impl Session {
     }
 
     /// That of its root thread. An older log names only its parent, whose log must tell the rest.
-    pub fn conversation(&self, path: Option<&Path>) -> Conversation {
+    pub fn conversation(&self, path: Option<&Path>) -> ConversationId {
         let mut ancestor = None;
         for _ in 0..MAX_ANCESTORS {
             let child = ancestor.as_ref().unwrap_or(self);
@@ -108,7 +108,7 @@ impl Session {
             }
         }
         let top = ancestor.as_ref().unwrap_or(self);
-        Conversation::new(top.root.as_ref().unwrap_or(&top.id))
+        ConversationId::new(top.root.as_ref().unwrap_or(&top.id))
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use conduct_events::{Conversation, EventId};
+use conduct_events::{ConversationId, EventId};
 use jiff::Timestamp;
 use memchr::memmem::{self, Finder};
 use serde_json::value::RawValue;
@@ -31,7 +31,7 @@ const STILL_RUNNING: [&str; 2] = ["Process running with session ID ", r#"\"sessi
 const SCRIPT_RUNNING: &str = "Script running with cell ID ";
 
 pub(super) struct Tools {
-    conversation: Conversation,
+    conversation: ConversationId,
     /// The working folder of the latest turn.
     pub folder: Option<PathBuf>,
     /// Calls that have no output yet, by their ids.
@@ -55,7 +55,7 @@ struct Awaited {
 }
 
 impl Tools {
-    pub fn new(conversation: Conversation, folder: Option<PathBuf>) -> Self {
+    pub fn new(conversation: ConversationId, folder: Option<PathBuf>) -> Self {
         Self {
             conversation,
             folder,

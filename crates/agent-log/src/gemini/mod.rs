@@ -8,7 +8,7 @@ mod tools;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use serde::Deserialize;
 
 use self::reader::Reader;
@@ -57,7 +57,7 @@ impl Format for GeminiCli {
         Ok(vec![origin(&mut log)?.0])
     }
 
-    fn side_logs(&self, logs: &[(&Path, &Conversation)]) -> Vec<PathBuf> {
+    fn side_logs(&self, logs: &[(&Path, &ConversationId)]) -> Vec<PathBuf> {
         let logs = logs.iter().map(|(log, id)| (log, Path::new(id.as_str())));
         let logs = logs.filter(|(_, id)| id.file_name() == Some(id.as_os_str()));
         logs.map(|(log, id)| log.with_file_name(id)).collect()
@@ -88,7 +88,7 @@ fn origin(log: &mut Log<'_>) -> Result<(Origin, bool), Error> {
     let parent = path.as_deref().and_then(Path::parent);
     let parent = parent.filter(|&it| is_side_agent && it.parent() == chats);
     let id = parent.and_then(|it| it.file_name()?.to_str());
-    let conversation = Conversation::new(id.unwrap_or(&opening.session_id));
+    let conversation = ConversationId::new(id.unwrap_or(&opening.session_id));
     Ok((Origin::new(conversation, folder), is_side_agent))
 }
 

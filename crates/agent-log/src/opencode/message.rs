@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use conduct_events::{Call, Conversation, EventId, EventKind, Usage};
+use conduct_events::{Call, ConversationId, EventId, EventKind, Usage};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -108,7 +108,7 @@ struct Members {
 pub(super) fn read(
     row: &Row,
     session: &Session,
-    conversation: &Conversation,
+    conversation: &ConversationId,
     stack: &mut Stack,
     reading: &mut Reading,
 ) -> bool {
@@ -127,7 +127,7 @@ pub(super) fn read(
 fn read_own(
     row: &Row,
     session: &Session,
-    conversation: &Conversation,
+    conversation: &ConversationId,
     stack: &mut Stack,
     reading: &mut Reading,
 ) -> Result<bool, Damaged> {
@@ -209,7 +209,7 @@ impl Counts {
 fn tool(
     id: &str,
     part: &Part<'_>,
-    conversation: &Conversation,
+    conversation: &ConversationId,
     folder: &Path,
     asked: Timestamp,
     reading: &mut Reading,

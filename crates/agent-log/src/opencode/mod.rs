@@ -8,7 +8,7 @@ mod message;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 
 use self::database::{Database, Session};
 use crate::error::Error;
@@ -51,7 +51,7 @@ impl Format for Opencode {
         let roots = sessions.into_iter().filter(|it| it.root == it.id);
         let origin = |root: Session| Origin {
             shares_file: true,
-            ..Origin::new(Conversation::new(&root.id), Some(root.directory.into()))
+            ..Origin::new(ConversationId::new(&root.id), Some(root.directory.into()))
         };
         Ok(roots.map(origin).collect())
     }
@@ -68,7 +68,7 @@ impl Format for Opencode {
             Stack::new(self.agent(), "opencode-ai"),
         );
         for session in database.sessions()? {
-            let conversation = Conversation::new(&session.root);
+            let conversation = ConversationId::new(&session.root);
             if wanted
                 .conversation
                 .is_some_and(|wanted| *wanted != conversation)

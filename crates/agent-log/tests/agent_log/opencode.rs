@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use conduct_agent_log::{Position, Reading, Wanted, origins, read_file};
-use conduct_events::{Conversation, EventKind};
+use conduct_events::{ConversationId, EventKind};
 use conduct_test_support::Sandbox;
 use rusqlite::Connection;
 use serde_json::{Value, json};
@@ -50,7 +50,7 @@ impl Database {
     }
 
     fn read(&self, id: &str, after: Option<&Position>) -> Reading {
-        let conversation = Some(&Conversation::new(id));
+        let conversation = Some(&ConversationId::new(id));
         read_file(
             &self.path,
             Wanted {

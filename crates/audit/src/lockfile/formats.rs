@@ -1,6 +1,6 @@
 //! Choosing the reader.
 
-use conduct_events::checkout::Format;
+use conduct_events::checkout::LockfileFormat;
 
 use super::packages::{Error, Lockfile, require_at_most};
 use super::{cargo, npm, pnpm, python, requirements, yarn};
@@ -10,22 +10,22 @@ const MAX_LINES: usize = 2_000_000;
 
 impl Lockfile {
     /// Reads a lockfile of this format.
-    pub fn parse(format: Format, text: &str) -> Result<Self, Error> {
+    pub fn parse(format: LockfileFormat, text: &str) -> Result<Self, Error> {
         // The hash of nothing is what a failed `cat | sha256sum` records.
         if text.trim().is_empty() {
             return Err(Error::Empty);
         }
         let read = match format {
-            Format::Npm => npm::package_lock,
-            Format::Bun => npm::bun_lock,
-            Format::Pnpm => pnpm::read,
-            Format::Yarn => yarn::read,
-            Format::Pipenv => python::pipfile_lock,
-            Format::Uv => python::uv_lock,
-            Format::Poetry => python::poetry_lock,
-            Format::Pylock => python::pylock,
-            Format::Requirements => requirements::read,
-            Format::Cargo => cargo::read,
+            LockfileFormat::Npm => npm::package_lock,
+            LockfileFormat::Bun => npm::bun_lock,
+            LockfileFormat::Pnpm => pnpm::read,
+            LockfileFormat::Yarn => yarn::read,
+            LockfileFormat::Pipenv => python::pipfile_lock,
+            LockfileFormat::Uv => python::uv_lock,
+            LockfileFormat::Poetry => python::poetry_lock,
+            LockfileFormat::Pylock => python::pylock,
+            LockfileFormat::Requirements => requirements::read,
+            LockfileFormat::Cargo => cargo::read,
         };
         // Were a lone CR no line break, a comment at the top would swallow the whole file.
         let converted =
@@ -47,7 +47,7 @@ impl Lockfile {
     /// Reads a lockfile saved under a name of the user's choosing, in the first format that
     /// accepts it and finds a pinned package in it.
     pub fn parse_any(text: &str) -> Result<Self, Error> {
-        Format::ALL
+        LockfileFormat::ALL
             .into_iter()
             .filter_map(|format| Self::parse(format, text).ok())
             .find(|lockfile| lockfile.packages.iter().any(|p| p.version.is_some()))

@@ -15,5 +15,5 @@ mod syntax;
 mod yaml;
 mod yarn;
 
-pub use conduct_events::checkout::Format;
+pub use conduct_events::checkout::LockfileFormat;
 pub use packages::{Error, Include, Lockfile, Package};

@@ -3,7 +3,7 @@ use std::fs;
 use std::path::Path;
 
 use conduct_audit::Ecosystem;
-use conduct_audit::lockfile::{Error, Format, Lockfile};
+use conduct_audit::lockfile::{Error, Lockfile, LockfileFormat};
 use conduct_test_support::{seeded, test_data};
 use proptest::prelude::*;
 
@@ -35,10 +35,10 @@ const SAMPLES: [(&str, &[&str]); 15] = [
     ("cargo/Cargo.lock", &["itoa@1.0.11 lazy_static@1.4.0", GIT]),
 ];
 
-fn sample(name: &str) -> (Format, String) {
+fn sample(name: &str) -> (LockfileFormat, String) {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     let text = fs::read_to_string(fixtures.join(name)).unwrap();
-    (Format::of(Path::new(name)).unwrap(), text)
+    (LockfileFormat::of(Path::new(name)).unwrap(), text)
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn real_lockfiles_give_what_their_own_tools_list() {
     for ((name, ecosystem), mut packages) in expected {
         let path = test_data(&format!("lockfiles/{name}"));
         let text = fs::read_to_string(&path).unwrap();
-        let lockfile = Lockfile::parse(Format::of(&path).unwrap(), &text).unwrap();
+        let lockfile = Lockfile::parse(LockfileFormat::of(&path).unwrap(), &text).unwrap();
         packages.sort();
         assert_eq!(listing(&lockfile), packages, "{name}");
         assert_eq!(lockfile.ecosystem, ecosystem);
@@ -169,7 +169,7 @@ fn an_entry_of_pnpm_5_that_has_no_name_is_reported() {
 #[ignore = "needs the test data"]
 fn version_4_of_npms_lockfile_is_read() {
     let text = fs::read_to_string(test_data("cases/package-lock.v4.json")).unwrap();
-    let found = listing(&Lockfile::parse(Format::Npm, &text).unwrap());
+    let found = listing(&Lockfile::parse(LockfileFormat::Npm, &text).unwrap());
     assert!(found.contains(&"chalk@4.1.2".to_owned()), "{found:?}");
 }
 
@@ -177,33 +177,33 @@ fn version_4_of_npms_lockfile_is_read() {
 fn a_file_that_would_fill_memory_is_refused_at_its_limit() {
     for (format, text, limit) in [
         (
-            Format::Uv,
+            LockfileFormat::Uv,
             format!("a = [{}]", "{},".repeat(100_001)),
             "100000 tables",
         ),
         (
-            Format::Cargo,
+            LockfileFormat::Cargo,
             format!("{}a = 1", "a.".repeat(100_001)),
             "100000 tables",
         ),
         (
-            Format::Pnpm,
+            LockfileFormat::Pnpm,
             format!("a: [{}]", "1,".repeat(500_000)),
             "500000 inline",
         ),
-        (Format::Pnpm, "- ".repeat(100), "64 levels"),
+        (LockfileFormat::Pnpm, "- ".repeat(100), "64 levels"),
         (
-            Format::Requirements,
+            LockfileFormat::Requirements,
             "a\n".repeat(300_002),
             "300000 entries",
         ),
         (
-            Format::Yarn,
+            LockfileFormat::Yarn,
             format!("{}a@1:\n", "a@1, ".repeat(300_000)),
             "300000 ranges",
         ),
         (
-            Format::Bun,
+            LockfileFormat::Bun,
             format!("[{}]", "0,".repeat(1_000_001)),
             "1000000 items",
         ),
@@ -218,10 +218,10 @@ fn what_pnpm_bundles_is_named_without_a_version() {
     let text =
         "lockfileVersion: '6.0'\npackages:\n  /a@1.0.0:\n    bundledDependencies:\n    - b\n";
     assert_eq!(
-        listing(&Lockfile::parse(Format::Pnpm, text).unwrap()),
+        listing(&Lockfile::parse(LockfileFormat::Pnpm, text).unwrap()),
         ["a@1.0.0", "b"]
     );
-    let all = Lockfile::parse(Format::Pnpm, &text.replace("\n    - b", " true")).unwrap();
+    let all = Lockfile::parse(LockfileFormat::Pnpm, &text.replace("\n    - b", " true")).unwrap();
     assert_eq!(all.opaque_line, Some(4));
 }
 
@@ -229,21 +229,21 @@ fn what_pnpm_bundles_is_named_without_a_version() {
 fn the_tarball_that_an_entry_downloads_counts_whatever_the_entry_says() {
     let text = r#"{"lockfileVersion": 3, "packages": {"node_modules/a/node_modules/@s/b": {
         "version": "1.0.0", "resolved": "https://registry.example/npm/@s/b/-/@s/b-1.0.1.tgz"}}}"#;
-    let found = listing(&Lockfile::parse(Format::Npm, text).unwrap());
+    let found = listing(&Lockfile::parse(LockfileFormat::Npm, text).unwrap());
     assert_eq!(found, ["@s/b@1.0.0", "@s/b@1.0.1"]);
 }
 
 #[test]
 fn formats_are_known_by_their_usual_names() {
     for (name, format) in [
-        ("a/npm-shrinkwrap.json", Some(Format::Npm)),
-        ("pylock.dev.toml", Some(Format::Pylock)),
-        ("dev-requirements.txt", Some(Format::Requirements)),
-        ("requirements/base.txt", Some(Format::Requirements)),
+        ("a/npm-shrinkwrap.json", Some(LockfileFormat::Npm)),
+        ("pylock.dev.toml", Some(LockfileFormat::Pylock)),
+        ("dev-requirements.txt", Some(LockfileFormat::Requirements)),
+        ("requirements/base.txt", Some(LockfileFormat::Requirements)),
         ("package.json", None),
         ("notes.txt", None),
     ] {
-        assert_eq!(Format::of(Path::new(name)), format, "{name}");
+        assert_eq!(LockfileFormat::of(Path::new(name)), format, "{name}");
     }
 }
 

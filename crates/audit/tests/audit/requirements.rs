@@ -1,4 +1,4 @@
-use conduct_audit::lockfile::{Error, Format, Lockfile};
+use conduct_audit::lockfile::{Error, Lockfile, LockfileFormat};
 
 use crate::listing;
 
@@ -29,7 +29,7 @@ fn only_an_exact_specifier_pins() {
         ("a@https://host.example/a-1.0.zip", "a"),
         ("-e git+https://git.example/a@v1#egg=a&subdirectory=b", "a"),
     ] {
-        let lockfile = Lockfile::parse(Format::Requirements, line).expect(line);
+        let lockfile = Lockfile::parse(LockfileFormat::Requirements, line).expect(line);
         assert_eq!(listing(&lockfile), [expected], "{line}");
         assert_eq!(lockfile.opaque_line, None, "{line}");
     }
@@ -55,7 +55,7 @@ fn a_line_that_installs_without_naming_is_reported() {
         ("-c constraints.txt", false),
         ("--index-url https://registry.example/simple", false),
     ] {
-        let lockfile = Lockfile::parse(Format::Requirements, &format!("a==1\n{line}\n"));
+        let lockfile = Lockfile::parse(LockfileFormat::Requirements, &format!("a==1\n{line}\n"));
         let lockfile = lockfile.expect(line);
         assert_eq!(lockfile.opaque_line, opaque.then_some(2), "{line}");
         assert_eq!(listing(&lockfile), ["a@1"], "{line}");
@@ -64,14 +64,15 @@ fn a_line_that_installs_without_naming_is_reported() {
 
 #[test]
 fn a_folder_in_a_file_that_pins_nothing_installs_without_naming() {
-    let lockfile = Lockfile::parse(Format::Requirements, "pytest\n-e .[dev]\n").unwrap();
+    let lockfile = Lockfile::parse(LockfileFormat::Requirements, "pytest\n-e .[dev]\n").unwrap();
     assert_eq!(lockfile.opaque_line, Some(2));
 }
 
 #[test]
 fn a_file_of_lines_that_pip_would_refuse_is_an_error() {
     for line in ["a 1.0", "a[x==1.0", "==1.0"] {
-        let error = Lockfile::parse(Format::Requirements, &format!("\n{line}")).unwrap_err();
+        let error =
+            Lockfile::parse(LockfileFormat::Requirements, &format!("\n{line}")).unwrap_err();
         assert_eq!(error, Error::Line(2), "{line}");
     }
 }
@@ -79,7 +80,8 @@ fn a_file_of_lines_that_pip_would_refuse_is_an_error() {
 #[test]
 fn an_included_file_is_named() {
     for line in ["-r base.txt", "-rbase.txt", "--requirement=base.txt"] {
-        let lockfile = Lockfile::parse(Format::Requirements, &format!("a==1\n{line}")).unwrap();
+        let lockfile =
+            Lockfile::parse(LockfileFormat::Requirements, &format!("a==1\n{line}")).unwrap();
         let include = &lockfile.includes[0];
         assert_eq!((include.line, include.path.as_str()), (2, "base.txt"));
     }

@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use conduct_audit::Advisory;
-use conduct_audit::lockfile::{Format, Lockfile};
+use conduct_audit::lockfile::{Lockfile, LockfileFormat};
 use conduct_events::checkout::{Checkout, Head, Observation, Occasion, SeenLockfile};
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens};
+use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Tokens};
 use conduct_git::{Repository, Tips};
 use conduct_ledger::{Ledger, Wanted};
 use conduct_record_model::Digest;
@@ -69,7 +69,7 @@ fn measure_with(table: &mut Table, work: &str, has_hooks: bool) {
     let floor = || {
         let parse = |_, bytes: Option<Vec<u8>>| {
             black_box(Lockfile::parse(
-                Format::Npm,
+                LockfileFormat::Npm,
                 str::from_utf8(&bytes.unwrap()).unwrap(),
             ))
             .unwrap();
@@ -199,7 +199,7 @@ fn write_ledger(path: &Path, hashes: &[LockfileHash], has_hooks: bool) {
             kinds.push(observation(Occasion::TurnEnd, &turn, hash));
         }
         events.extend(kinds.into_iter().map(|kind| Event {
-            conversation: Conversation::new(&(number / CALLS_PER_CONVERSATION).to_string()),
+            conversation: ConversationId::new(&(number / CALLS_PER_CONVERSATION).to_string()),
             id: EventId::global(&number.to_string()),
             at: time(number),
             kind,
@@ -215,7 +215,7 @@ fn observation(
 ) -> EventKind {
     let (folder, first, last) = (Digest::of("repo"), *work.start(), *work.end());
     let lockfile = SeenLockfile {
-        format: Format::Npm,
+        format: LockfileFormat::Npm,
         hash: Digest::from_bytes(*hash.as_bytes()),
         since: first,
     };

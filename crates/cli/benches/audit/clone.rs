@@ -10,7 +10,7 @@ use std::fs::File;
 use std::hint::black_box;
 use std::io::{BufWriter, Write};
 
-use conduct_audit::lockfile::{Format, Lockfile};
+use conduct_audit::lockfile::{Lockfile, LockfileFormat};
 use conduct_git::{Repository, Tips};
 use conduct_record_model::json::Document;
 use conduct_test_support::bench::{Table, Target, conduct_binary, median, time_once};
@@ -48,7 +48,7 @@ pub fn measure(table: &mut Table) {
         let parse = |i: usize, bytes: Option<Vec<u8>>| {
             let text = String::from_utf8(bytes.unwrap()).unwrap();
             if is_lockfile[i] {
-                black_box(Lockfile::parse(Format::Npm, &text)).unwrap();
+                black_box(Lockfile::parse(LockfileFormat::Npm, &text)).unwrap();
             } else {
                 black_box(Document::parse(&text)).unwrap();
             }

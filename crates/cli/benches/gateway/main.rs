@@ -20,7 +20,7 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
 
-use conduct_events::{Conversation, Event, EventId, EventKind, Tokens, Usage};
+use conduct_events::{ConversationId, Event, EventId, EventKind, Tokens, Usage};
 use conduct_ledger::Ledger;
 use conduct_test_support::Sandbox;
 use conduct_test_support::bench::{Table, Target, conduct_binary, median, ratio, time};
@@ -258,7 +258,7 @@ fn stored_call(number: i64) -> Event {
     let mut call = conduct_events::Call::new(substrate.parse().unwrap(), tokens);
     call.agent = "default".parse().ok();
     Event {
-        conversation: Conversation::new(&format!("c-{}", number % 10)),
+        conversation: ConversationId::new(&format!("c-{}", number % 10)),
         id: EventId::global(&number.to_string()),
         at: jiff::Timestamp::from_second(1_790_000_000 + number).unwrap(),
         kind: EventKind::Call(call),

@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 use self::types::{Common, Line, Source};
 use crate::declare::{Declared, EventError, MAX_BYTES, Result, invalid, member, only};
-use crate::{Conversation, Event};
+use crate::{ConversationId, Event};
 
 const TYPES: [Type; 8] = [
     Type::of::<types::CallLine>(),
@@ -24,7 +24,7 @@ const TYPES: [Type; 8] = [
 
 struct Type {
     name: &'static str,
-    read: fn(Object<'_>, Option<&Conversation>) -> Result<Event>,
+    read: fn(Object<'_>, Option<&ConversationId>) -> Result<Event>,
     #[cfg(feature = "schemars")]
     schema: fn(&mut SchemaGenerator) -> Schema,
 }
@@ -42,7 +42,7 @@ impl Type {
 
 impl Event {
     /// Reads one line of an event file. An event that names no conversation gets `default`.
-    pub fn from_json(line: &str, default: Option<&Conversation>) -> Result<Self> {
+    pub fn from_json(line: &str, default: Option<&ConversationId>) -> Result<Self> {
         if line.len() > MAX_BYTES {
             return Err(EventError::TooLarge);
         }
@@ -60,10 +60,10 @@ impl Event {
     }
 }
 
-fn read<L: Line>(object: Object<'_>, default: Option<&Conversation>) -> Result<Event> {
+fn read<L: Line>(object: Object<'_>, default: Option<&ConversationId>) -> Result<Event> {
     only(object, "the event", &[&["type"], Common::NAMES, L::NAMES])?;
     let common = Common::read_members(object)?;
-    let named = common.conversation.map(|id| Conversation::new(&id.0));
+    let named = common.conversation.map(|id| ConversationId::new(&id.0));
     let conversation = named.or_else(|| default.cloned());
     let conversation = conversation.ok_or(EventError::Missing("conversation"))?;
     let (id, kind) = L::read_members(object)?.into_event(&Source {

@@ -1,6 +1,7 @@
 //! The members of each type of event line, and the event that they make.
 
-use conduct_record_model::{ActTuple, CommitId, DecisionId, Digest, Mmu, Mode, MuStatus, Verdict};
+use conduct_record_model::values::DecisionId;
+use conduct_record_model::{ActTuple, CommitId, Digest, Mmu, Mode, MuStatus, Verdict};
 use conduct_substrate::{Fingerprint, LockfileHash, Model, Provider, Sdk};
 use jiff::Timestamp;
 #[cfg(feature = "schemars")]
@@ -9,8 +10,8 @@ use serde_json::{Value, json};
 use super::values::NotBlank;
 use crate::declare::{Declared, EventError, Result, invalid};
 use crate::{
-    Agent, Billing, Binding, Call, CheckpointId, Commit, Conversation, EventId, EventKind, Tokens,
-    Usage,
+    AgentName, Billing, Binding, Call, CheckpointId, ConversationId, EventId, EventKind,
+    ReportedCommit, Tokens, Usage,
 };
 
 object! {
@@ -27,7 +28,7 @@ object! {
 
 /// Where a line is from.
 pub struct Source<'a> {
-    pub conversation: &'a Conversation,
+    pub conversation: &'a ConversationId,
     pub id: Option<DecisionId>,
 }
 
@@ -74,7 +75,7 @@ object! {
         usage: Option<Usage>,
         /// Whether the provider refused the call, which then costs nothing.
         refused: bool = false,
-        agent: Option<Agent>,
+        agent: Option<AgentName>,
         /// The provider's id for the call, by which it counts once whoever reports it.
         response_id: Option<NotBlank>,
         /// The id to cite the call by, if its reporter has given one out.
@@ -216,7 +217,7 @@ impl Line for CommitLine {
 
     fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
         let id = EventId::within(source.conversation, self.sha.as_str());
-        let commit = Commit {
+        let commit = ReportedCommit {
             repository: self.repository,
             sha: self.sha,
             patch_id: self.patch_id,

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use conduct_canonical_json::Value;
+use conduct_record_model::values::{Commitment, CommitmentSignature, DecisionId};
 use conduct_record_model::{
-    CommitId, Commitment, CommitmentSignature, Count, DecisionId, Digest, Id, Mmu, Mode, MuStatus,
-    Problem, ShapeError, Shaped, Verdict,
+    CommitId, Count, Digest, Id, Mmu, Mode, MuStatus, Problem, ShapeError, Shaped, Verdict,
 };
 use conduct_substrate::{LockfileHash, Model, Provider};
 use jiff::Timestamp;
@@ -15,7 +15,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 
 use crate::declare::{Member, Result, invalid};
 use crate::usage::Term;
-use crate::{Agent, CheckpointId};
+use crate::{AgentName, CheckpointId};
 
 /// Text with more than white space in it.
 pub struct NotBlank(pub String);
@@ -49,7 +49,7 @@ values! {
     String: parsed => {"type": "string"};
     NotBlank: not_blank => r"\S";
     Timestamp: time => {"type": "string", "format": "date-time"};
-    Agent: parsed => "^[!-~]([ -~]{0,126}[!-~])?$";
+    AgentName: parsed => "^[!-~]([ -~]{0,126}[!-~])?$";
     CheckpointId: parsed => "^ic-[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$";
     Term: term => "^[A-Za-z0-9_-]{1,32}$";
     CommitId: hex => "^[0-9a-fA-F]{40}([0-9a-fA-F]{24})?$";

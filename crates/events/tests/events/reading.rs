@@ -1,6 +1,6 @@
 //! Reading event lines.
 
-use conduct_events::{Conversation, Event, EventError, Prices};
+use conduct_events::{ConversationId, Event, EventError, Prices};
 use serde_json::{Value, json};
 
 use crate::{AT, call, event, with};
@@ -94,7 +94,7 @@ fn a_conversation_id_that_could_be_content_is_kept_only_as_its_key() {
         "1",
         json!({"conversation": "fix the SECRET bug"}),
     );
-    let key = Conversation::new("fix the SECRET bug").lineage_key();
+    let key = ConversationId::new("fix the SECRET bug").lineage_key();
     assert_eq!(named.conversation.as_str(), key.as_str());
     assert!(key.as_str().starts_with("cid:") && key.as_str().len() == 20);
 }

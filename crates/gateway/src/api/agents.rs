@@ -1,6 +1,6 @@
 //! Listing the agents that have made calls.
 
-use conduct_events::Agent;
+use conduct_events::AgentName;
 use conduct_ledger::{CheckpointFilter, Error, Ledger};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use crate::failure::Failure;
 
 /// The cursor is the last name, in hex so that it needs no escaping.
 #[derive(Debug)]
-pub struct Agents(Page<Agent>);
+pub struct Agents(Page<AgentName>);
 
 impl Agents {
     pub fn new(mut query: Query) -> Result<Self, Failure> {
@@ -26,7 +26,12 @@ impl Agents {
     }
 
     /// Whether `agent`, whose latest call was at `last`, made one in the time that is asked for.
-    fn was_active(&self, ledger: &Ledger, agent: &Agent, last: Timestamp) -> Result<bool, Error> {
+    fn was_active(
+        &self,
+        ledger: &Ledger,
+        agent: &AgentName,
+        last: Timestamp,
+    ) -> Result<bool, Error> {
         let Page { since, until, .. } = self.0;
         if until.is_none_or(|until| last < until) {
             return Ok(since.is_none_or(|since| since <= last));
@@ -60,7 +65,7 @@ impl Listing for Agents {
         let next_cursor = self
             .0
             .cut(&mut agents, |it| const_hex::encode(it.0.as_str()));
-        let entry = |(agent, last): (Agent, _)| json!({"agent_id": agent.as_str(), "last_call_at": time(last)});
+        let entry = |(agent, last): (AgentName, _)| json!({"agent_id": agent.as_str(), "last_call_at": time(last)});
         Ok(json!({
             "agents": agents.into_iter().map(entry).collect::<Value>(),
             "limit": self.0.limit,

@@ -1,6 +1,6 @@
 //! Listing calls: an agent's, or everyone's.
 
-use conduct_events::{Agent, Conversation, Tokens};
+use conduct_events::{AgentName, ConversationId, Tokens};
 use conduct_ledger::{Checkpoint, CheckpointFilter, Cursor, Error, Ledger};
 use conduct_substrate::{Fingerprint, LockfileHash, Model, Sdk};
 use serde_json::{Value, json};
@@ -11,11 +11,11 @@ use crate::failure::Failure;
 
 #[derive(Debug)]
 pub struct Calls {
-    agent: Option<Agent>,
+    agent: Option<AgentName>,
     page: Page<Cursor>,
     offset: u32,
     wants_total: bool,
-    conversation: Option<Conversation>,
+    conversation: Option<ConversationId>,
     parts: Vec<Part>,
 }
 
@@ -37,7 +37,7 @@ impl Calls {
         // Counting visits every call, which a deep page must not.
         let wants_total = query.parsed("total", "true or false")?;
         let wants_total = wants_total.unwrap_or(page.after.is_none());
-        let conversation = query.text("session_id")?.map(|id| Conversation::new(&id));
+        let conversation = query.text("session_id")?.map(|id| ConversationId::new(&id));
         let parts = [
             query.text("provider")?.map(Part::Provider),
             query.text("model")?.map(Part::Model),
@@ -86,7 +86,7 @@ impl Listing for Calls {
 fn entry(call: &Checkpoint) -> Value {
     let mut entry = json!(call.substrate);
     entry["checkpoint_id"] = json!(call.id);
-    entry["agent_id"] = json!(call.agent.as_ref().map(Agent::as_str));
+    entry["agent_id"] = json!(call.agent.as_ref().map(AgentName::as_str));
     entry["session_id"] = json!(call.conversation.as_str());
     entry["lineage_key"] = json!(call.lineage);
     entry["timestamp"] = time(call.at);

@@ -1,6 +1,6 @@
 //! Listing conversations.
 
-use conduct_events::Agent;
+use conduct_events::AgentName;
 use conduct_ledger::{Cursor, Error, Ledger, Lineage, LineageFilter};
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::monitor::TOKEN_KINDS;
 #[derive(Debug)]
 pub struct Conversations {
     page: Page<Cursor>,
-    agent: Option<Agent>,
+    agent: Option<AgentName>,
 }
 
 impl Conversations {

@@ -9,7 +9,7 @@ mod query;
 use std::sync::Arc;
 use std::time::Duration;
 
-use conduct_events::{Amount, Conversation};
+use conduct_events::{Amount, ConversationId};
 use conduct_keyring::Keyring;
 use conduct_ledger::{Build, BuildError, Error, Ledger};
 use conduct_signer::PublicKey;
@@ -82,7 +82,7 @@ impl ReadApi {
     }
 
     pub async fn bundle(&self, conversation: &str) -> Result<String, Failure> {
-        let lineage = Conversation::new(conversation).lineage_key();
+        let lineage = ConversationId::new(conversation).lineage_key();
         let signer = self
             .keyring
             .signer()

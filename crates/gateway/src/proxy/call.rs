@@ -4,7 +4,9 @@ use std::mem;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use conduct_events::{Call, CheckpointId, Conversation, Event, EventId, EventKind, Naming, Tokens};
+use conduct_events::{
+    Call, CheckpointId, ConversationId, Event, EventId, EventKind, Naming, Tokens,
+};
 use conduct_substrate::{Fingerprint, Model};
 use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HeaderName, HeaderValue};
@@ -63,7 +65,7 @@ struct Asked {
     api: Api,
     model: Option<Model>,
     caller: Caller,
-    conversation: (Conversation, Naming),
+    conversation: (ConversationId, Naming),
     streams: bool,
     at: Timestamp,
 }

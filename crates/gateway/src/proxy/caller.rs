@@ -1,6 +1,6 @@
 //! Whose call it is, as its headers say.
 
-use conduct_events::{Agent, Conversation, Naming};
+use conduct_events::{AgentName, ConversationId, Naming};
 use conduct_substrate::headers::ClientStack;
 use http::{HeaderMap, HeaderName};
 use jiff::Timestamp;
@@ -29,8 +29,8 @@ static CONVERSATION: [(HeaderName, Naming); 6] = [
 #[derive(Debug)]
 pub struct Caller {
     pub stack: ClientStack,
-    pub agent: Agent,
-    named: Option<(Conversation, Naming)>,
+    pub agent: AgentName,
+    named: Option<(ConversationId, Naming)>,
 }
 
 impl Caller {
@@ -44,13 +44,13 @@ impl Caller {
             stack: ClientStack::from_headers(headers)?,
             agent: text(&AGENT).as_deref().unwrap_or("default").parse()?,
             named: names
-                .find_map(|(name, naming)| Some((Conversation::new(&text(name)?), *naming))),
+                .find_map(|(name, naming)| Some((ConversationId::new(&text(name)?), *naming))),
         })
     }
 
     /// The conversation in the headers, else the one in the body, else the agent's for that day.
-    pub fn conversation(&self, in_body: Option<&str>, at: Timestamp) -> (Conversation, Naming) {
-        let in_body = || in_body.map(|id| (Conversation::new(id), Naming::Own));
+    pub fn conversation(&self, in_body: Option<&str>, at: Timestamp) -> (ConversationId, Naming) {
+        let in_body = || in_body.map(|id| (ConversationId::new(id), Naming::Own));
         self.named
             .clone()
             .or_else(in_body)
@@ -58,8 +58,8 @@ impl Caller {
     }
 
     /// The conversation of all that the agent does on one day.
-    pub fn day(&self, at: Timestamp) -> (Conversation, Naming) {
+    pub fn day(&self, at: Timestamp) -> (ConversationId, Naming) {
         let name = format!("{}:{}", self.agent.as_str(), at.strftime("%F"));
-        (Conversation::new(&name), Naming::Day)
+        (ConversationId::new(&name), Naming::Day)
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use conduct_events::{Agent, Amount, CheckpointId, Conversation, EventId, Tokens};
+use conduct_events::{AgentName, Amount, CheckpointId, ConversationId, EventId, Tokens};
 use conduct_record_model::Id;
 use conduct_substrate::{Fingerprint, Model};
 use jiff::Timestamp;
@@ -27,7 +27,7 @@ pub struct Checkpoint {
     /// Every id that it was reported under.
     pub reported_as: Vec<EventId>,
     /// The conversation that it counts in.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// That conversation's key.
     pub lineage: Id,
     /// When it was made.
@@ -37,7 +37,7 @@ pub struct Checkpoint {
     /// The model that answered, if that is not the one that was asked for.
     pub served_by: Option<Model>,
     /// The agent that made it.
-    pub agent: Option<Agent>,
+    pub agent: Option<AgentName>,
     /// What it used.
     pub tokens: Tokens,
     /// Its list price, if it has one.
@@ -66,9 +66,9 @@ pub struct BilledCall {
 #[allow(missing_debug_implementations, reason = "it holds a function")]
 pub struct CheckpointFilter<'a> {
     /// Only those of this agent.
-    pub agent: Option<&'a Agent>,
+    pub agent: Option<&'a AgentName>,
     /// Only those of this conversation.
-    pub conversation: Option<&'a Conversation>,
+    pub conversation: Option<&'a ConversationId>,
     /// Only those whose substrate passes. It is asked once for each distinct substrate.
     pub ran_on: Option<&'a dyn Fn(&Fingerprint) -> bool>,
     /// Only those made at this time or later.
@@ -186,7 +186,7 @@ impl Ledger {
     }
 
     /// The conversation that each call counts in, if it is stored.
-    pub fn conversations_of(&self, calls: &[EventId]) -> Result<Vec<Option<Conversation>>> {
+    pub fn conversations_of(&self, calls: &[EventId]) -> Result<Vec<Option<ConversationId>>> {
         self.read(|session| {
             let ids = Select::from(&CALL_IDS).by("id", calls.iter().map(|it| it.to_bytes()));
             let select = Select::from(&CALLS).by("number", session.all(&ids, |row| row.int(1))?);
@@ -204,11 +204,16 @@ impl Ledger {
     }
 
     /// Up to `limit` agents whose names sort after `after`, each with the time of its latest call.
-    pub fn agents(&self, after: Option<&Agent>, limit: u32) -> Result<Vec<(Agent, Timestamp)>> {
+    pub fn agents(
+        &self,
+        after: Option<&AgentName>,
+        limit: u32,
+    ) -> Result<Vec<(AgentName, Timestamp)>> {
         self.read(|session| {
-            let mut all = BTreeMap::<String, (Agent, Vec<i64>)>::new();
+            let mut all = BTreeMap::<String, (AgentName, Vec<i64>)>::new();
             for (id, substrate) in all_substrates(session)? {
-                let is_later = |it: &Agent| after.is_none_or(|after| it.as_str() > after.as_str());
+                let is_later =
+                    |it: &AgentName| after.is_none_or(|after| it.as_str() > after.as_str());
                 if let Some(agent) = substrate.agent.filter(is_later) {
                     let entry = all.entry(agent.as_str().into());
                     entry.or_insert((agent, Vec::new())).1.push(id);
@@ -247,7 +252,7 @@ fn load(session: &mut Session<'_>, rows: &mut Rows, select: &Select) -> Result<V
                 .iter()
                 .map(|it| EventId::from_bytes(it.0))
                 .collect(),
-            conversation: Conversation::new(&conversation.name),
+            conversation: ConversationId::new(&conversation.name),
             lineage: conversation.key.clone(),
             at: known.at,
             substrate: substrate.fingerprint,

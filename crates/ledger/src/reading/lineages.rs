@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conduct_events::{Agent, Amount, Conversation};
+use conduct_events::{AgentName, Amount, ConversationId};
 use conduct_record_model::{Digest, Id};
 use jiff::Timestamp;
 
@@ -25,7 +25,7 @@ pub struct Lineage {
     /// The lineage key in its records. Only an imported day's may differ from `key`.
     pub record_key: Id,
     /// Its reporter's id for it.
-    pub conversation: Conversation,
+    pub conversation: ConversationId,
     /// Whose it is, unless the ledger has only ever had one user.
     pub owner: Option<String>,
     /// Whether it is this client's.
@@ -70,7 +70,7 @@ pub struct Lineage {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LineageFilter<'a> {
     /// Only those with a call of this agent.
-    pub agent: Option<&'a Agent>,
+    pub agent: Option<&'a AgentName>,
     /// Only those that ended at this time or later.
     pub since: Option<Timestamp>,
     /// Only those that began before this time.
@@ -180,7 +180,7 @@ fn describe(session: &mut Session<'_>, rows: Vec<(i64, ConversationRow)>) -> Res
         let has_price = it.models_to_price().next().is_none();
         Ok(Lineage {
             record_key: it.record_key().clone(),
-            conversation: Conversation::new(&it.name),
+            conversation: ConversationId::new(&it.name),
             owner: it.whose.shown(session.me),
             is_mine: session.me.is(&it.whose.client),
             first_at: time(first_at)?,

@@ -1,7 +1,8 @@
 //! A stored call: how it is cited, and what its reports came to.
 
 use conduct_events::{CheckpointId, Naming, Tokens, Usage};
-use conduct_record_model::{Citation, Commitment, CommitmentSignature, Digest, Id};
+use conduct_record_model::values::{Commitment, CommitmentSignature};
+use conduct_record_model::{Citation, Digest, Id};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! Evidence, which the ledger keeps as JSON and leaves to its own type to understand.
 
 use conduct_events::checkout::Observation;
-use conduct_events::{Behind, Commit, EditTrace, EventKind, Evidence};
+use conduct_events::{Behind, EditTrace, EventKind, Evidence, ReportedCommit};
 use conduct_record_model::Digest;
 use jiff::Timestamp;
 
@@ -11,7 +11,7 @@ use crate::store::{Row, Value};
 
 /// Each kind of evidence. A new one is added here and in [`Piece::of_event`].
 const KINDS: &[Kind] = &[
-    Kind::of::<Commit>(),
+    Kind::of::<ReportedCommit>(),
     Kind::of::<Behind>(),
     Kind::of::<EditTrace>(),
     Kind::of::<Observation>(),
@@ -98,7 +98,7 @@ impl Piece {
 
     /// Whether it was reported, rather than gathered. Only that makes a conversation by itself.
     pub fn is_reported(&self) -> bool {
-        self.kind == Commit::KIND
+        self.kind == ReportedCommit::KIND
     }
 
     /// What two reports of one thing in a conversation share.

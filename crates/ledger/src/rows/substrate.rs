@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use conduct_events::Agent;
+use conduct_events::AgentName;
 use conduct_substrate::{Fingerprint, Model};
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub struct Substrate {
     pub fingerprint: Fingerprint,
     /// The model that answered, if that is not the one that was asked for.
     pub served_by: Option<Model>,
-    pub agent: Option<Agent>,
+    pub agent: Option<AgentName>,
 }
 
 /// A [`Substrate`] as text.

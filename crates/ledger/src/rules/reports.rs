@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Naming, Prices, Tokens};
+use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Naming, Prices, Tokens};
 use conduct_record_model::Id;
 use conduct_substrate::{Fingerprint, Model};
 use jiff::Timestamp;
@@ -67,7 +67,7 @@ impl Name {
     }
 
     /// A day is its client's own. The plain key is for the one who made the ledger.
-    pub fn new(conversation: &Conversation, is_day: bool, whose: Whose, me: &Identity) -> Self {
+    pub fn new(conversation: &ConversationId, is_day: bool, whose: Whose, me: &Identity) -> Self {
         let key = conversation.lineage_key();
         let scoped = (whose.client != me.ledger).then(|| names::scoped(&key, &whose.client));
         let (key, own_key) = match scoped {

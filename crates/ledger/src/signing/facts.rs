@@ -1,8 +1,7 @@
 //! A conversation's events, added up to the cost, goal and people of its record.
 
-use conduct_record_model::{
-    Cost, Count, Digest, Goal, GoalMode, Id, Mmu, MuStatus, People, SealReason, Time,
-};
+use conduct_record_model::parts::SealReason;
+use conduct_record_model::{Cost, Count, Digest, Goal, GoalMode, Id, Mmu, MuStatus, People, Time};
 use conduct_signer::Facts;
 use jiff::Timestamp;
 

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_record_model::Id;
 use sha2::{Digest as _, Sha256};
 
@@ -179,7 +179,7 @@ fn name(header: &Header, me: &Identity) -> Name {
         org_id: Some(header.org_id.clone()),
     };
     Name::new(
-        &Conversation::new(header.name.as_str()),
+        &ConversationId::new(header.name.as_str()),
         header.is_day,
         whose,
         me,

@@ -1,6 +1,6 @@
 //! What a lineage's records say, and how they follow each other.
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_ledger::{BuildError, Error};
 use conduct_record_model::Digest;
 use jiff::SignedDuration;
@@ -217,14 +217,14 @@ fn a_build_that_is_dated_far_ahead_is_followed_by_one_with_the_true_time() {
     scratch.store(&calls(0..1));
     scratch
         .ledger
-        .seal(&Conversation::new("c1"), Digest::of("old"), scratch.now)
+        .seal(&ConversationId::new("c1"), Digest::of("old"), scratch.now)
         .unwrap();
     let ahead = scratch.build();
 
     scratch.now = true_time;
     scratch
         .ledger
-        .seal(&Conversation::new("c1"), Digest::of("new"), scratch.now)
+        .seal(&ConversationId::new("c1"), Digest::of("new"), scratch.now)
         .unwrap();
     let build = scratch.build();
     assert!(

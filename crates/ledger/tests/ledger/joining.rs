@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use conduct_events::{Commit, Event, EventId, Naming};
+use conduct_events::{Event, EventId, Naming, ReportedCommit};
 use conduct_ledger::{Ledger, Wanted};
 use conduct_test_support::seeded;
 use proptest::prelude::*;
@@ -108,7 +108,7 @@ fn a_label_and_a_logs_name_are_one_conversation() {
     assert_eq!(scratch.store(&events).lineages, [lineage("ticket")]);
     let found = scratch
         .ledger
-        .evidence::<Commit>(Wanted::Of(&[lineage("log")]));
+        .evidence::<ReportedCommit>(Wanted::Of(&[lineage("log")]));
     assert_eq!(found.unwrap()[0].lineage, lineage("ticket"));
     let build = scratch
         .ledger

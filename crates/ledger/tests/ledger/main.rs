@@ -15,7 +15,7 @@ mod transfer;
 
 use std::path::PathBuf;
 
-use conduct_events::{Call, Conversation, Event, EventKind};
+use conduct_events::{Call, ConversationId, Event, EventKind};
 use conduct_ledger::{Build, Ledger, Location, Stored};
 use conduct_record_model::Id;
 use conduct_signer::{PrivateKey, PublicKey, Signer};
@@ -39,7 +39,7 @@ fn calls(ids: std::ops::Range<u32>) -> Vec<Event> {
 }
 
 fn lineage(conversation: &str) -> Id {
-    Conversation::new(conversation).lineage_key()
+    ConversationId::new(conversation).lineage_key()
 }
 
 fn key(number: u8) -> PrivateKey {

@@ -1,6 +1,6 @@
 //! Pages of calls, agents and conversations, and totals.
 
-use conduct_events::{Agent, Conversation};
+use conduct_events::{AgentName, ConversationId};
 use conduct_ledger::{CheckpointFilter, Grouping, LineageFilter};
 use jiff::Timestamp;
 use serde_json::json;
@@ -31,8 +31,8 @@ fn six_days() -> Scratch {
 fn pages_of_calls_follow_each_other_by_cursor_or_by_offset() {
     let (scratch, ada, c4) = (
         six_days(),
-        "ada".parse::<Agent>().unwrap(),
-        Conversation::new("c4"),
+        "ada".parse::<AgentName>().unwrap(),
+        ConversationId::new("c4"),
     );
     let all = CheckpointFilter::default;
     for (mut filter, expected) in [
@@ -97,7 +97,7 @@ fn pages_of_calls_follow_each_other_by_cursor_or_by_offset() {
 #[test]
 fn agents_and_conversations_come_in_pages() {
     let scratch = six_days();
-    let [ada, bo] = ["ada", "bo"].map(|it| it.parse::<Agent>().unwrap());
+    let [ada, bo] = ["ada", "bo"].map(|it| it.parse::<AgentName>().unwrap());
     assert_eq!(
         scratch.ledger.agents(None, 1).unwrap(),
         [(ada.clone(), day(5))]

@@ -1,6 +1,6 @@
 //! What a second report of an event does.
 
-use conduct_events::{Commit, Conversation, Event, EventId};
+use conduct_events::{ConversationId, Event, EventId, ReportedCommit};
 use conduct_ledger::{Error, Stored, Wanted};
 use conduct_record_model::Digest;
 use conduct_substrate::LockfileHash;
@@ -122,7 +122,7 @@ fn a_call_stays_in_the_conversation_that_had_it_first() {
 
     let ids = ["msg_1", "msg_2"].map(EventId::global);
     let owners = scratch.ledger.conversations_of(&ids).unwrap();
-    assert_eq!(owners, [Some(Conversation::new("c1")), None]);
+    assert_eq!(owners, [Some(ConversationId::new("c1")), None]);
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn a_commit_gains_a_patch_id_and_keeps_it() {
     assert_eq!(effects(&scratch.store(&reports)), [1, 1, 1]);
     let (keys, patch, other) = ([lineage("c1")], [Digest::of("1")], [Digest::of("2")]);
     for wanted in [Wanted::All, Wanted::Of(&keys), Wanted::Matching(&patch)] {
-        let found = scratch.ledger.evidence::<Commit>(wanted).unwrap();
+        let found = scratch.ledger.evidence::<ReportedCommit>(wanted).unwrap();
         let found: Vec<_> = found
             .into_iter()
             .map(|it| (it.lineage, it.evidence.patch_id))
@@ -215,7 +215,7 @@ fn a_commit_gains_a_patch_id_and_keeps_it() {
     assert_eq!(
         scratch
             .ledger
-            .evidence::<Commit>(Wanted::Matching(&other))
+            .evidence::<ReportedCommit>(Wanted::Matching(&other))
             .unwrap(),
         []
     );

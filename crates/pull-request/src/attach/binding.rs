@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conduct_events::Role;
+use conduct_events::CommitRole;
 use conduct_git::{Commit, ObjectId};
 use conduct_ledger::{Backing, Claim, Ledger};
 use conduct_record_model::Id;
@@ -132,7 +132,7 @@ fn with_records(backing: &Backing, held: &BTreeSet<Id>) -> Backing {
     let kept = claims
         .filter(|claim| held.contains(&claim.lineage))
         .map(|claim| Claim {
-            is_whole: claim.is_whole && (are_all_held || claim.role != Role::Wrote),
+            is_whole: claim.is_whole && (are_all_held || claim.role != CommitRole::Wrote),
             ..claim.clone()
         });
     kept.collect()

@@ -5,7 +5,8 @@
 
 use conduct_events::Amount;
 use conduct_ledger::BilledCall;
-use conduct_record_model::{Cost, Count, Id, LineageCost, Mmu, MuStatus, PrCost, ShapeError, Span};
+use conduct_record_model::parts::{LineageCost, Span};
+use conduct_record_model::{Cost, Count, Id, Mmu, MuStatus, PrCost, ShapeError};
 use jiff::Timestamp;
 
 /// From just after the first time, or from the start, up to and including the second.

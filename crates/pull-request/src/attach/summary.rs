@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use conduct_events::Role;
+use conduct_events::CommitRole;
 use conduct_git::Commit;
 use conduct_ledger::Claim;
 use conduct_record_model::Id;
@@ -82,8 +82,8 @@ fn behind(commit: &Commit, claims: &[Claim]) -> String {
     let is_own = |claim: &Claim| claim.origin.as_str() == commit.id.as_str();
     let part = |claim: &Claim| match claim.role {
         _ if !is_own(claim) => "rewritten from the work of",
-        Role::Reported | Role::Named | Role::Ran => "made by",
-        Role::Wrote => "written by",
+        CommitRole::Reported | CommitRole::Named | CommitRole::Ran => "made by",
+        CommitRole::Wrote => "written by",
     };
     let parts = ["made by", "written by", "rewritten from the work of"];
     let parts = parts.into_iter().filter_map(|words| {

@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use conduct_record_model::{Commit, Id, LineageCost};
+use conduct_record_model::parts::LineageCost;
+use conduct_record_model::{Commit, Id};
 use conduct_signer::Signed;
 
 use crate::record::PrRecord;

@@ -9,7 +9,8 @@ mod survivors;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use conduct_git::ObjectId;
-use conduct_record_model::{Count, Id, LineageCost};
+use conduct_record_model::parts::LineageCost;
+use conduct_record_model::{Count, Id};
 use conduct_signer::Signed;
 use conduct_verifier::Verifier;
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use conduct_record_model::json::Value;
-use conduct_record_model::{Count, KeySet, LineageCost, Shaped};
+use conduct_record_model::parts::LineageCost;
+use conduct_record_model::{Count, KeySet, Shaped};
 use conduct_verifier::Conversation;
 
 use crate::record::PrRecord;

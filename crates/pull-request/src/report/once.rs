@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::mem;
 
-use conduct_record_model::{LineageCost, Span, SpanTime};
+use conduct_record_model::parts::{LineageCost, Span};
+use conduct_record_model::values::SpanTime;
 use jiff::Timestamp;
 
 use super::facts::{Facts, Spent, Told};

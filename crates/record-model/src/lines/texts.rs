@@ -4,8 +4,10 @@ use std::fmt::Display;
 
 use conduct_canonical_json::{Object, Value};
 
+use crate::blocks::NodeStatus;
+use crate::text::NodeId;
 use crate::wording::{self, AMOUNT, NODE, NUMBER, TOOL};
-use crate::{Count, GoalMode, Mmu, Mode, MuStatus, NodeId, NodeStatus, Shaped, ToolName, Verdict};
+use crate::{Count, GoalMode, Mmu, Mode, MuStatus, Shaped, ToolName, Verdict};
 
 /// Those of `all` that a member may be.
 fn choices<T: Shaped + Copy + PartialEq>(

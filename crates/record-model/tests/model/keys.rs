@@ -1,4 +1,5 @@
-use conduct_record_model::{KeySet, KeySetError};
+use conduct_record_model::KeySet;
+use conduct_record_model::keys::KeySetError;
 use conduct_test_support::records;
 use serde_json::{Value, json};
 

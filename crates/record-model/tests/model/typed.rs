@@ -1,7 +1,8 @@
 use std::fs;
 
 use conduct_record_model::json::{canonicalize, to_string};
-use conduct_record_model::{Bundle, ConductRecordV1, ListsPage, PrRecord, Shaped, Statement};
+use conduct_record_model::summary::ListsPage;
+use conduct_record_model::{Bundle, ConductRecordV1, PrRecord, Shaped, Statement};
 use conduct_test_support::{records, test_data};
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use conduct_events::checkout::{Checkout, Head, Observation, Occasion};
-use conduct_events::{Conversation, Event, EventId, EventKind, Evidence};
+use conduct_events::{ConversationId, Event, EventId, EventKind, Evidence};
 use conduct_git::{HeadMove, ObjectId, Repository, WorkTree};
 use conduct_record_model::Digest;
 use jiff::Timestamp;
@@ -52,7 +52,7 @@ impl Observer {
     }
 
     /// The same, ready to store.
-    pub fn events(&mut self, conversation: &Conversation, visits: &[Visit]) -> Vec<Event> {
+    pub fn events(&mut self, conversation: &ConversationId, visits: &[Visit]) -> Vec<Event> {
         let events = self.observe(visits).into_iter().map(|observation| Event {
             conversation: conversation.clone(),
             id: EventId::within(conversation, &observation.key().to_string()),

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use conduct_events::checkout::{Ecosystem, Format, SeenLockfile};
+use conduct_events::checkout::{Ecosystem, LockfileFormat, SeenLockfile};
 use conduct_git::{Folder, WorkTree};
 use conduct_record_model::Digest;
 use jiff::{SignedDuration, Timestamp};
@@ -99,7 +99,7 @@ impl Survey {
             let mut path = dir.join("file");
             for (name, _) in folder.entries.iter().filter(|(_, kind)| !kind.is_dir()) {
                 path.set_file_name(name);
-                if let Some(format) = Format::of(&path) {
+                if let Some(format) = LockfileFormat::of(&path) {
                     if self.add_lockfile(&path, format) {
                         let above = dir.parent().filter(|_| dir.ends_with("requirements"));
                         locked.insert((above.unwrap_or(dir), format.ecosystem()));
@@ -122,7 +122,7 @@ impl Survey {
         }
     }
 
-    fn add_lockfile(&mut self, path: &Path, format: Format) -> bool {
+    fn add_lockfile(&mut self, path: &Path, format: LockfileFormat) -> bool {
         // The time is asked after the reading, so that a change meanwhile covers less, not more.
         let seen = read(path).and_then(|bytes| Ok((Digest::of(bytes), unchanged_since(path)?)));
         let Ok((hash, since)) = seen else {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use conduct_agent_log::Work;
-use conduct_events::{Behind, Conversation, Event, EventId, EventKind};
+use conduct_events::{Behind, ConversationId, Event, EventId, EventKind};
 use conduct_git::{Commit, ObjectId, Reflog, Repository};
 use conduct_ledger::{Backing, Ledger};
 
@@ -205,7 +205,7 @@ fn news(commit: &ObjectId, own: &Changes, backing: &Backing, known: &Known) -> V
             marks: own.marks.clone(),
         };
         Some(Event {
-            conversation: Conversation::new(claim.lineage.as_str()),
+            conversation: ConversationId::new(claim.lineage.as_str()),
             id: EventId::global(commit.as_str()),
             at: claim.at,
             kind: EventKind::Behind(Box::new(behind)),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use conduct_agent_log::Work;
-use conduct_events::Role;
+use conduct_events::CommitRole;
 use conduct_git::{ObjectId, Repository};
 use conduct_ledger::{Backing, Claim};
 use conduct_record_model::Id;
@@ -43,7 +43,7 @@ struct Makeup {
     /// The commits that it was rewritten from.
     sources: Vec<Source>,
     /// The conversations that did something for it, with when and what.
-    parts: Vec<(Id, Timestamp, Role)>,
+    parts: Vec<(Id, Timestamp, CommitRole)>,
     /// Whether the two together are all of it.
     is_complete: bool,
 }
@@ -61,9 +61,9 @@ impl Makeup {
     fn made_by(&mut self, maker: &Maker) {
         let lineage = maker.work.conversation.lineage_key();
         let role = if maker.is_named {
-            Role::Named
+            CommitRole::Named
         } else {
-            Role::Ran
+            CommitRole::Ran
         };
         self.parts.retain(|part| part.0 != lineage);
         self.parts.push((lineage, maker.work.started, role));
@@ -194,7 +194,8 @@ impl Judge<'_> {
             .backing(id)
             .map(Backing::claims)
             .unwrap_or_default();
-        let is_its_own = |it: &Claim| it.role <= Role::Named && it.origin.as_str() == id.as_str();
+        let is_its_own =
+            |it: &Claim| it.role <= CommitRole::Named && it.origin.as_str() == id.as_str();
         if maker.is_none() && stored.iter().any(is_its_own) {
             // Its maker is known, so an undone commit with the same lines was an earlier try.
             makeup.is_complete &= makeup.sources.is_empty();
@@ -281,7 +282,7 @@ impl Judge<'_> {
                     continue;
                 }
             };
-            let part = (lineage, at, Role::Wrote);
+            let part = (lineage, at, CommitRole::Wrote);
             if !is_substantial {
                 of_braces.push(part);
             } else if !makeup.parts.contains(&part) {

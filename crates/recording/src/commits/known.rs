@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use conduct_events::{Behind, Commit, CommitMarks};
+use conduct_events::{Behind, CommitMarks, ReportedCommit};
 use conduct_git::{ObjectId, Repository};
 use conduct_ledger::{Backing, Ledger, Wanted};
 use conduct_record_model::Digest;
@@ -54,8 +54,8 @@ impl Known {
         }
         // A report has no author, so only its repository tells a copy from a coincidence.
         let here = repository.identity().parse().ok();
-        for found in ledger.evidence::<Commit>(Wanted::Matching(&patches))? {
-            let Commit {
+        for found in ledger.evidence::<ReportedCommit>(Wanted::Matching(&patches))? {
+            let ReportedCommit {
                 repository,
                 sha,
                 patch_id,

@@ -1,6 +1,6 @@
 //! Commits that an event file names by their ids alone.
 
-use conduct_events::{Commit, Event, EventKind};
+use conduct_events::{Event, EventKind, ReportedCommit};
 use conduct_git::{Error, Repository};
 
 /// Gives each commit that has no repository this one's identity, and its patch id. Those that
@@ -28,7 +28,7 @@ pub fn complete_commits(
     Ok(reported - events.len())
 }
 
-fn incomplete(event: &mut Event) -> Option<&mut Commit> {
+fn incomplete(event: &mut Event) -> Option<&mut ReportedCommit> {
     match &mut event.kind {
         EventKind::Commit(commit) if commit.repository.is_none() => Some(commit),
         _ => None,

@@ -5,7 +5,7 @@ mod notice;
 
 use std::path::PathBuf;
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 pub use failures::{Failure, Failures};
@@ -44,7 +44,7 @@ pub fn store(
     repository: &Repository,
     ledger: &mut Ledger,
 ) -> Result<Vec<Gap>, Error> {
-    let (conversation, now) = (Conversation::new(&notice.session_id), Timestamp::now());
+    let (conversation, now) = (ConversationId::new(&notice.session_id), Timestamp::now());
     let files: Vec<_> = notice.logs().map(PathBuf::from).collect();
     let visit = Visit {
         folder: notice.folder().to_owned(),

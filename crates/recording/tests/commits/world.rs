@@ -6,7 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use conduct_agent_log::{Work, WorkKind};
-use conduct_events::{Conversation, EventId};
+use conduct_events::{ConversationId, EventId};
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 use conduct_record_model::Digest;
@@ -99,7 +99,7 @@ impl World {
         let number = self.count.replace(self.count.get() + 1);
         let nanos = jiff::SignedDuration::from_micros(number.try_into().unwrap());
         self.logs.borrow_mut().push(Work {
-            conversation: Conversation::new(agent),
+            conversation: ConversationId::new(agent),
             id: EventId::global(&number.to_string()),
             started: self.now() + nanos,
             ended: Some(self.now() + nanos),
@@ -237,7 +237,7 @@ impl World {
                 .cloned()
                 .unwrap_or_default();
             let is_behind = |agent: &&str| {
-                let lineage = Conversation::new(agent).lineage_key();
+                let lineage = ConversationId::new(agent).lineage_key();
                 backing
                     .claims()
                     .iter()

@@ -1,6 +1,6 @@
 //! The calls that are only in Claude Code's totals.
 
-use conduct_events::{Call, CheckpointId, Conversation, Event, EventId, EventKind, Usage};
+use conduct_events::{Call, CheckpointId, ConversationId, Event, EventId, EventKind, Usage};
 use conduct_ledger::Ledger;
 use conduct_substrate::Fingerprint;
 use conduct_test_support::Sandbox;
@@ -70,7 +70,7 @@ impl Trial {
         record(&mut self.1, &[log]).unwrap();
         let mut calls = self
             .1
-            .calls_of(&Conversation::new(id).lineage_key())
+            .calls_of(&ConversationId::new(id).lineage_key())
             .unwrap();
         calls.sort_by_key(|it| it.at);
         calls
@@ -140,7 +140,7 @@ fn a_compaction_that_the_gateway_saw_adds_nothing() {
         ..Call::new(ran_on, Some(Usage::from_counts([90, 0, 0, 0, 0])).into())
     };
     let event = Event {
-        conversation: Conversation::new("a"),
+        conversation: ConversationId::new("a"),
         id: EventId::global("msg_hidden"),
         at: jiff::Timestamp::from_millisecond(START + 1500).unwrap(),
         kind: EventKind::Call(seen),

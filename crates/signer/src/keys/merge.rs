@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use conduct_record_model::{self as model, Id, KeySet, KeySetError};
+use conduct_record_model::keys::KeySetError;
+use conduct_record_model::{self as model, Id, KeySet};
 use serde_json::{Value, json};
 
 use super::public::{PublicKey, key_set_text, parse_x};
@@ -124,6 +125,6 @@ pub fn merge_key_set(
     })
 }
 
-fn x_of(entry: &Value) -> Option<model::PublicKeyBytes> {
+fn x_of(entry: &Value) -> Option<model::keys::PublicKeyBytes> {
     parse_x(entry["x"].as_str()?)
 }

@@ -1,7 +1,8 @@
 //! The half of a key that verifiers get.
 
 use base64ct::{Base64UrlUnpadded, Encoding};
-use conduct_record_model::{self as model, Digest, Id, Jwk, JwkSet, KeySet};
+use conduct_record_model::keys::{Jwk, JwkSet};
+use conduct_record_model::{self as model, Digest, Id, KeySet};
 
 /// An Ed25519 public key with its id.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,7 +12,7 @@ impl PublicKey {
     /// A key in RFC 8032's encoding. Its id is its RFC 7638 thumbprint.
     #[allow(clippy::expect_used, clippy::missing_panics_doc)]
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
-        let x = model::PublicKeyBytes::from_bytes(bytes);
+        let x = model::keys::PublicKeyBytes::from_bytes(bytes);
         let hash = Digest::of(format!(r#"{{"crv":"Ed25519","kty":"OKP","x":"{x}"}}"#));
         let thumbprint = Base64UrlUnpadded::encode_string(hash.as_bytes());
         let kid = thumbprint
@@ -49,7 +50,7 @@ impl PublicKey {
 }
 
 /// The key in a JWK's `x`, which may be padded.
-pub(super) fn parse_x(x: &str) -> Option<model::PublicKeyBytes> {
+pub(super) fn parse_x(x: &str) -> Option<model::keys::PublicKeyBytes> {
     x.trim_end_matches('=').parse().ok()
 }
 

@@ -1,8 +1,9 @@
 //! The switch to v2, folding, and lists pages.
 
 use conduct_signer::model::StatementType::{ConductRecordV1 as V1, ConductRecordV2 as V2};
+use conduct_signer::model::parts::CheckpointRow;
 use conduct_signer::model::summary::{MAX_BYTES_WRITTEN, SIGNATURE_BYTES};
-use conduct_signer::model::{ActTuple, CheckpointRow, Citation, Digest, Mode, Verdict};
+use conduct_signer::model::{ActTuple, Citation, Digest, Mode, Verdict};
 use conduct_signer::{Lists, Pages, PagesError, Previous, Signed};
 use serde_json::json;
 

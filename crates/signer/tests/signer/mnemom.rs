@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use conduct_signer::model::{ActTuple, CheckpointRow, Citation, Fold, json};
+use conduct_signer::model::parts::CheckpointRow;
+use conduct_signer::model::summary::Fold;
+use conduct_signer::model::{ActTuple, Citation, json};
 use conduct_signer::{Facts, Lists, Previous, Signed, Signer};
 use conduct_test_support::test_data;
 use serde_json::{Value, json};

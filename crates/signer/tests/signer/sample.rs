@@ -1,9 +1,8 @@
 //! Facts to build from, and a verifier's view of the result.
 
 use conduct_signer::model::json::Document;
-use conduct_signer::model::{
-    ActTuple, CheckpointRow, Citation, Commit, Digest, Mode, Shaped, Time, Verdict,
-};
+use conduct_signer::model::parts::CheckpointRow;
+use conduct_signer::model::{ActTuple, Citation, Commit, Digest, Mode, Shaped, Time, Verdict};
 use conduct_signer::{Facts, Lists, Previous, PrivateKey, PublicKey, Signed};
 use conduct_verifier::Verifier;
 use serde_json::{Value, json};

@@ -7,8 +7,9 @@ mod superseded;
 
 use std::collections::BTreeSet;
 
+use conduct_record_model::codes::Warning;
 use conduct_record_model::json::Object;
-use conduct_record_model::{Digest, ShapeError, Shaped, StatementType, Warning};
+use conduct_record_model::{Digest, ShapeError, Shaped, StatementType};
 
 use crate::members::{conduct_digests, lineage_key};
 use crate::report::Reading;

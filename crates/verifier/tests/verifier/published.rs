@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use conduct_test_support::test_data;
-use conduct_verifier::model::Warning;
+use conduct_verifier::model::codes::Warning;
 use conduct_verifier::{Expected, KeySet, Report, Verifier};
 use serde_json::{Value, json};
 

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use conduct_events::{Conversation, Event};
+use conduct_events::{ConversationId, Event};
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 use conduct_record_model::Bundle;
@@ -43,7 +43,7 @@ pub fn logs_of(repository: &Repository, ledger: &Ledger) -> Result<Logs> {
 }
 
 /// A chosen conversation needs no log, unless the ledger lacks it.
-pub fn logs_to_bring_back(chosen: &Conversation, ledger: &Ledger) -> Result<Logs> {
+pub fn logs_to_bring_back(chosen: &ConversationId, ledger: &Ledger) -> Result<Logs> {
     Ok(match Homes::from_environment() {
         Some(homes) if !ledger.holds(&chosen.lineage_key())? => {
             Logs::of_conversation(chosen, &[], &homes)
@@ -52,7 +52,7 @@ pub fn logs_to_bring_back(chosen: &Conversation, ledger: &Ledger) -> Result<Logs
     })
 }
 
-pub fn events(file: &Path, default: Option<&Conversation>) -> Result<Vec<Event>> {
+pub fn events(file: &Path, default: Option<&ConversationId>) -> Result<Vec<Event>> {
     let name = input::name(file);
     input::with_text(
         file,

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use conduct_audit::report::Status;
 use conduct_audit::{Audit, Project, Watchlist};
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_recording::checkouts::Occasion;
 use conduct_test_support::Sandbox;
 use fastrand::Rng;
@@ -73,7 +73,7 @@ impl Play<'_> {
             .any(|file| fs::read_to_string(file).is_ok_and(|it| it.contains("5.6.1")))
         {
             self.exposed
-                .insert(Conversation::new(name).lineage_key().to_string());
+                .insert(ConversationId::new(name).lineage_key().to_string());
         }
         self.world.call(name, checkout);
     }

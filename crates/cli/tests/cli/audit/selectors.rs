@@ -1,6 +1,6 @@
 //! Choosing calls by what they ran on.
 
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens};
+use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Tokens};
 use conduct_ledger::Ledger;
 use conduct_substrate::{Fingerprint, LockfileHash};
 use conduct_test_support::Sandbox;
@@ -72,7 +72,7 @@ fn one_call() -> Sandbox {
     let mut call = Call::new(substrate, Tokens::Unknown);
     call.served_by = "us.anthropic.claude-haiku-4-5-20251001-v1:0".parse().ok();
     let event = Event {
-        conversation: Conversation::new("a"),
+        conversation: ConversationId::new("a"),
         id: EventId::global("1"),
         at: jiff::Timestamp::now(),
         kind: EventKind::Call(call),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::Duration;
 
-use conduct_events::{Call, Conversation, Event, EventId, EventKind, Tokens};
+use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Tokens};
 use conduct_ledger::Ledger;
 use conduct_recording::checkouts::{Observer, Occasion, Visit};
 use conduct_substrate::Fingerprint;
@@ -63,7 +63,7 @@ impl<'a> World<'a> {
             lockfile_hash: None,
         };
         calls.push(Event {
-            conversation: Conversation::new(name),
+            conversation: ConversationId::new(name),
             id: EventId::global(&format!("{name} {at}")),
             at,
             kind: EventKind::Call(Call::new(substrate, Tokens::Unknown)),
@@ -86,7 +86,7 @@ impl<'a> World<'a> {
     fn observe(&mut self, name: &str, occasion: Occasion, here: Option<Visit>) {
         let (mut events, mut visits) = self.logs.remove(name).unwrap_or_default();
         visits.extend(here);
-        events.extend(Observer::new(occasion).events(&Conversation::new(name), &visits));
+        events.extend(Observer::new(occasion).events(&ConversationId::new(name), &visits));
         self.ledger.store(&events).unwrap();
         tick();
     }

@@ -10,7 +10,7 @@ mod upgrade;
 
 use std::fs;
 
-use conduct_events::{Conversation, Event};
+use conduct_events::{ConversationId, Event};
 use conduct_keyring::Keyring;
 use conduct_ledger::{Build, Ledger};
 use conduct_test_support::{Sandbox, run};
@@ -36,7 +36,7 @@ fn call(conversation: &str, id: u32, day: u8, model: &str, more: &str) -> Event 
         r#"{{{more} "type": "call", "id": "{id}", "at": "2026-03-{day:02}T10:00:00Z",
             "provider": "anthropic", "model": "{model}"}}"#
     );
-    Event::from_json(&line, Some(&Conversation::new(conversation))).unwrap()
+    Event::from_json(&line, Some(&ConversationId::new(conversation))).unwrap()
 }
 
 /// A call that costs $1.50.

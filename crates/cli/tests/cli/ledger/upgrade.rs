@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::Instant;
 use std::{env, fs, thread};
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_test_support::{Sandbox, run};
 use serde_json::Value;
 
@@ -56,7 +56,7 @@ fn a_home_of_the_release_opens_whole_however_often_its_migration_is_killed() {
     }
 
     let builds = open(&sandbox)
-        .builds(&Conversation::new("c1").lineage_key())
+        .builds(&ConversationId::new("c1").lineage_key())
         .unwrap();
     assert!(
         builds

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use conduct_events::Conversation;
+use conduct_events::ConversationId;
 use conduct_test_support::agents::{Agent, Driver, Step, Turn};
 use conduct_test_support::{Outcome, Repo, Sandbox, run};
 use serde_json::Value;
@@ -55,7 +55,11 @@ fn standings(repo: &Repo, turns: &[&Turn]) -> Vec<String> {
             standing
         };
         let behind = turns.iter().zip('a'..).filter(|(turn, _)| {
-            reason.contains(Conversation::new(&turn.conversation).lineage_key().as_str())
+            reason.contains(
+                ConversationId::new(&turn.conversation)
+                    .lineage_key()
+                    .as_str(),
+            )
         });
         let behind: String = behind.flat_map(|(_, name)| [' ', name]).collect();
         format!("{subject}: {standing}{behind}")

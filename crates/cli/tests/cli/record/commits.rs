@@ -1,6 +1,6 @@
 //! Commits, confirmed by real repositories.
 
-use conduct_events::{Behind, Commit, Evidence};
+use conduct_events::{Behind, Evidence, ReportedCommit};
 use conduct_ledger::{Ledger, Wanted};
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 use conduct_test_support::{Repo, Sandbox, run};
@@ -94,7 +94,7 @@ fn a_reported_commit_gets_its_patch_id_from_the_current_repository() {
         &recorded,
         "skipped 1 commit that no repository here confirms",
     );
-    let [commit] = stored::<Commit>(&sandbox).try_into().unwrap();
+    let [commit] = stored::<ReportedCommit>(&sandbox).try_into().unwrap();
     assert_eq!(commit.sha.as_str(), made);
     assert!(commit.patch_id.is_some());
 }
