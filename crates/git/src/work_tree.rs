@@ -1,6 +1,6 @@
 //! A checkout on disk, read without starting git, since a hook has no time for that.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,8 +11,14 @@ use crate::ObjectId;
 
 /// Folders of other people's files, by the thousand.
 const NOT_LISTED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
-/// Files that mark such a folder: a Python environment, and a cache such as Cargo's `target`.
-const MARKS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
+/// What marks a cache, such as Cargo's `target`.
+const CACHE_MARK: &str = "CACHEDIR.TAG";
+/// What marks a Python environment.
+const ENVIRONMENT_MARK: &str = "pyvenv.cfg";
+/// The folders that Python and pip make at the top of an environment.
+const ENVIRONMENT_FOLDERS: [&str; 8] = [
+    "bin", "etc", "include", "lib", "lib64", "man", "scripts", "share",
+];
 
 /// A worktree with its submodules, or a folder that is in none.
 #[derive(Clone, Debug)]
@@ -147,11 +153,20 @@ impl Folder {
     }
 
     fn is_foreign(&self) -> bool {
-        self.entries.iter().any(|(name, kind)| {
-            let is_worktree = || git_dir(&self.path).is_some_and(|dir| is_linked(&dir));
-            MARKS.iter().any(|mark| name == mark)
-                || (name == ".git" && kind.is_file() && is_worktree())
-        })
+        // `python -m venv .` makes an environment in a folder that has a project's files too.
+        if self.has(ENVIRONMENT_MARK) {
+            let mut names = self.entries.iter().map(|(name, _)| name);
+            return names.all(|name| is_part_of_environment(name)) || self.is_added_worktree();
+        }
+        self.has(CACHE_MARK) || self.is_added_worktree()
+    }
+
+    fn has(&self, wanted: &str) -> bool {
+        self.entries.iter().any(|(name, _)| name == wanted)
+    }
+
+    fn is_added_worktree(&self) -> bool {
+        self.has(".git") && git_dir(&self.path).is_some_and(|dir| is_linked(&dir))
     }
 
     fn subfolders(&self) -> impl Iterator<Item = PathBuf> {
@@ -177,6 +192,13 @@ impl HeadMove {
             is_commit: message.starts_with("commit"),
         })
     }
+}
+
+fn is_part_of_environment(name: &OsStr) -> bool {
+    let mut known = ENVIRONMENT_FOLDERS
+        .iter()
+        .chain(&[ENVIRONMENT_MARK, CACHE_MARK]);
+    name.as_encoded_bytes().starts_with(b".") || known.any(|it| name.eq_ignore_ascii_case(it))
 }
 
 fn git_dir(top: &Path) -> Option<PathBuf> {

@@ -37,6 +37,22 @@ fn a_worktree_has_its_submodules_but_no_other_worktree_and_nothing_installed() {
 }
 
 #[test]
+fn a_project_is_listed_though_it_holds_a_python_environment() {
+    let sandbox = Sandbox::new();
+    let repo = Repo::init(&sandbox, "repo");
+    for folder in ["env", "backend"] {
+        for path in ["pyvenv.cfg", "CACHEDIR.TAG", ".gitignore", "bin/python"] {
+            repo.write(&format!("{folder}/{path}"), "");
+        }
+    }
+    repo.write("backend/requirements.txt", "");
+
+    let listing = WorkTree::containing(repo.dir()).unwrap().list(100);
+    let is_listed = |name| listing.folders.iter().any(|it| it.path.ends_with(name));
+    assert!(is_listed("backend") && !is_listed("env"));
+}
+
+#[test]
 fn the_moves_of_head_are_those_that_changed_its_commit() {
     let sandbox = Sandbox::new();
     let repo = Repo::init(&sandbox, "repo");

@@ -189,6 +189,20 @@ fn a_side_agents_worktree_counts_if_it_is_seen_before_it_goes() {
 }
 
 #[test]
+fn a_lockfile_beside_a_virtual_environments_own_files_is_seen() {
+    let sandbox = Sandbox::new();
+    let mut world = World::new(&sandbox, &["."]);
+    world.repo.write("backend/pyvenv.cfg", "");
+    world
+        .repo
+        .write("backend/requirements.txt", "litellm==1.82.7\n");
+    tick();
+    world.call("a", &world.top());
+    world.record("a");
+    report(&sandbox, &["--package", "pypi:litellm@1.82.7"], [1, 0, 0]);
+}
+
+#[test]
 fn an_ecosystem_that_a_checkout_does_not_use_is_no_doubt() {
     let sandbox = Sandbox::new();
     let mut world = World::new(&sandbox, &["."]);
