@@ -1,6 +1,5 @@
 //! Opening the user's ledger.
 
-use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::{env, fs};
 
@@ -16,6 +15,7 @@ mod suspension;
 const LEDGER: &str = "CONDUCT_LEDGER";
 const ORG_ID: &str = "CONDUCT_ORG_ID";
 const OWNER: &str = "CONDUCT_OWNER";
+const CLIENT_ID_FILE: &str = "client-id";
 
 /// What to do about a damaged build.
 pub const AFTER_DAMAGE: &str =
@@ -117,16 +117,10 @@ fn variable(name: &str) -> Result<Option<String>> {
 /// What tells this home from others on a shared ledger. It starts as the id of the home's `own`
 /// ledger, so that what is exported from there stays this home's.
 fn client_id(home: &Path, own: &Path) -> Result<String> {
-    let file = home.join("client-id");
+    let file = home.join(CLIENT_ID_FILE);
     let read = || {
-        Some(
-            fs::read_to_string(&file)
-                .ok()?
-                .trim()
-                .parse::<Id>()
-                .ok()?
-                .to_string(),
-        )
+        let id: Id = fs::read_to_string(&file).ok()?.trim().parse().ok()?;
+        Some(id.to_string())
     };
     if let Some(id) = read() {
         return Ok(id);
@@ -135,21 +129,9 @@ fn client_id(home: &Path, own: &Path) -> Result<String> {
         Some(ledger) => ledger.id()?,
         None => format!("{:016x}", getrandom::u64()?),
     };
-    let keep = || {
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(home)?;
-        let mut draft = tempfile::NamedTempFile::new_in(home)?;
-        writeln!(draft, "{id}")?;
-        std::io::Result::Ok(draft.persist_noclobber(&file)?)
-    };
-    match keep() {
-        // Another command got there first.
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            read().with_context(|| format!("{} holds no id; remove it", file.display()))
-        }
-        // A home that cannot be written can still read a shared ledger.
-        _ => Ok(id),
+    // A home that cannot be written can still read a shared ledger.
+    if home::write_once(home, CLIENT_ID_FILE, &id).is_err() {
+        return Ok(id);
     }
+    read().with_context(|| format!("{} holds no id; remove it", file.display()))
 }

@@ -152,6 +152,7 @@ fn failure(agent: &str, cause: &str) -> String {
 /// If even this fails, there is nowhere left to say so.
 fn keep(message: &str) {
     if let Ok(home) = home::dir() {
+        let _ = home::create(&home);
         let _ = Failures::in_home(&home).keep(message);
     }
 }

@@ -36,7 +36,9 @@ struct Report {
 
 pub fn run(args: &Args) -> Result<Status> {
     let repo = Repository::discover(&std::env::current_dir()?)?;
-    let mut setup = Setup::open(&repo, &home::dir()?)?;
+    let home = home::dir()?;
+    home::create(&home).with_context(|| format!("cannot create {}", home.display()))?;
+    let mut setup = Setup::open(&repo, &home)?;
     let mut report = Report::default();
     if args.remove {
         remove(&repo, &mut setup, &args.agents, &mut report);

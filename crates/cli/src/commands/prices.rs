@@ -1,7 +1,6 @@
 //! `conduct prices`.
 
 use std::fmt::Write;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -68,7 +67,7 @@ fn update(from: &Path) -> Result<Status> {
     let (models, source) = (table.models(), table.source());
     ensure!(models > 0, "{source} lists no model; nothing was changed");
     let (folder, path) = (home::dir()?, prices::installed_path()?);
-    fs::create_dir_all(folder)
+    home::create(&folder)
         .and_then(|()| table.install(&path))
         .with_context(|| format!("cannot write {}", path.display()))?;
     let (noun, path) = (if models == 1 { "model" } else { "models" }, path.display());

@@ -1,16 +1,14 @@
 //! `conduct serve`.
 
 use std::env;
-use std::io::{ErrorKind, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use conduct_gateway::{
     AccessKey, Config, DEFAULT_MEMORY, Gateway, Provider, StartError, Timeouts, Upstream,
 };
-use tempfile::NamedTempFile;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
@@ -18,6 +16,7 @@ use crate::status::Status;
 use crate::{clock, home, input, keys, ledger, output};
 
 const API_KEY: &str = "CONDUCT_API_KEY";
+const API_KEY_FILE: &str = "api-key";
 const PROXY_KEY: &str = "CONDUCT_PROXY_KEY";
 /// Clients wait while another writer has the ledger. Their calls are stored later if this runs out.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -65,7 +64,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    // This makes the home folder, for its owner alone, and applies the organization's id.
+    // This makes the ledger, and applies the organization's id.
     ledger::open()?;
     let config = args.config()?;
     // An open call takes two sockets, and a usual soft limit is 256 or 1,024.
@@ -159,24 +158,14 @@ fn key_from(variable: &str) -> Result<Option<AccessKey>> {
 
 fn stored_api_key() -> Result<AccessKey> {
     let dir = home::dir()?;
-    let path = dir.join("api-key");
+    let path = dir.join(API_KEY_FILE);
     if !path.exists() {
-        write_api_key(&dir, &path).with_context(|| format!("cannot write {}", path.display()))?;
+        home::write_once(&dir, API_KEY_FILE, &AccessKey::generate()?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let key = input::read_text(&path, input::MAX_BYTES)?.parse();
     output::note(format_args!("the API key is in {}", path.display()));
     key.with_context(|| format!("{} does not hold a key", path.display()))
-}
-
-fn write_api_key(dir: &Path, path: &Path) -> Result<()> {
-    // Only its owner can read a temporary file.
-    let mut file = NamedTempFile::new_in(dir)?;
-    writeln!(file, "{}", AccessKey::generate()?)?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
-        Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error.into()),
-        _ => Ok(()),
-    }
 }
 
 /// Starts to listen for SIGTERM and Ctrl-C, and gives a way to wait for the next.

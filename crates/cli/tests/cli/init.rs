@@ -233,3 +233,13 @@ fn outside_a_repository_nothing_is_made() {
     );
     assert_eq!(fs::read_dir(sandbox.home("")).unwrap().count(), 0);
 }
+
+#[test]
+fn the_home_that_it_makes_is_for_its_owner_alone() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::new();
+    init(&sandbox, &Repo::init(&sandbox, "repo"), &[]).exits(0);
+    let home = fs::metadata(sandbox.home("conduct")).unwrap();
+    assert_eq!(home.permissions().mode() & 0o777, 0o700);
+}
