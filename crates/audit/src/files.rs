@@ -88,8 +88,7 @@ impl<'a> Files<'a> {
             let own = repository.work_tree();
             own.inspect(|top| files.add_tree(top, name, usize::MAX, true));
             // The others' bundles are in history, or not yet attached.
-            let all = repository.worktrees()?;
-            let others = all.iter().flat_map(|top| top.canonicalize());
+            let others = repository.worktree_folders().into_iter();
             for top in others.filter(|top| Some(&**top) != own && top.join(".git").exists()) {
                 files.add_tree(&top, name, usize::MAX, false);
             }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use jiff::civil::{Date, Time};
+use conduct_record_model::Time;
+use jiff::civil::{self, Date};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, Timestamp};
 
@@ -32,17 +33,27 @@ pub fn ago(duration: Duration) -> Timestamp {
         .unwrap_or(Timestamp::MIN)
 }
 
+/// A time as records and key sets write it.
+pub fn written(time: Timestamp) -> Result<Time> {
+    Ok(Time::from_unix_millis(time.as_millisecond())?)
+}
+
+/// The present, as they write it.
+pub fn now() -> Result<Time> {
+    written(Timestamp::now())
+}
+
 /// Where a range starts: a time with its offset, the start of a day in UTC, or a duration ago.
 pub fn since(text: &str) -> Result<Timestamp> {
-    moment(text, Time::MIN)
+    moment(text, civil::Time::MIN)
 }
 
 /// Where a range ends, inclusive: as for [`since`], but a date means the end of that day.
 pub fn until(text: &str) -> Result<Timestamp> {
-    moment(text, Time::MAX)
+    moment(text, civil::Time::MAX)
 }
 
-fn moment(text: &str, time_of_day: Time) -> Result<Timestamp> {
+fn moment(text: &str, time_of_day: civil::Time) -> Result<Timestamp> {
     let text = text.trim();
     if let Ok(date) = Date::strptime("%F", text) {
         return Ok(Offset::UTC.to_timestamp(date.to_datetime(time_of_day))?);

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
 
 /// The default size limit of a file that is read whole.
 pub const MAX_BYTES: u64 = 64 << 20;
@@ -57,7 +56,7 @@ pub fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
 }
 
 /// The bytes of `source`, which says that it holds `size` of them (0 if it cannot tell).
-pub fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<Vec<u8>> {
+fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<Vec<u8>> {
     let too_large = || format!("it is larger than the limit of {max_bytes} bytes");
     ensure!(size <= max_bytes, too_large());
     let mut bytes = Vec::with_capacity(usize::try_from(size)?);
@@ -71,17 +70,4 @@ pub fn read_all(source: impl Read, size: u64, max_bytes: u64) -> Result<Vec<u8>>
 /// Bytes as text: UTF-8, or whatever a byte order mark says.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     Ok(conduct_canonical_json::decode(bytes)?)
-}
-
-/// The files under `dir` with this extension, sorted.
-pub fn files_under(dir: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(dir).sort_by_file_name() {
-        let entry = entry.with_context(|| format!("cannot list {}", dir.display()))?;
-        let found = entry.path().extension().unwrap_or_default();
-        if !entry.file_type().is_dir() && found.eq_ignore_ascii_case(extension) {
-            files.push(entry.into_path());
-        }
-    }
-    Ok(files)
 }

@@ -80,10 +80,10 @@ pub fn merge(
 }
 
 /// The key set in `before`, after a [`merge`] of all the user's keys.
-pub fn with_own_keys(before: &str, name: Option<&str>) -> Result<String> {
+pub fn with_own_keys(before: &str) -> Result<String> {
     let keyring = keys::keyring()?;
     let ours = published(&keyring, None)?;
-    Ok(merge(before, &keyring, &ours, name, Path::new("."))?.text)
+    Ok(merge(before, &keyring, &ours, None, Path::new("."))?.text)
 }
 
 /// Gives `change` the text of `file`, which is empty if there is none, and its folder. Writes what

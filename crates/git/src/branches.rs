@@ -11,8 +11,7 @@ impl Repository {
     /// When `origin/main` was never fetched, git makes do with a tag or a local branch of that
     /// name, and fetching from a fork brings in whatever its owner chose to call them.
     pub fn stand_in(&self, revision: &str) -> Result<Option<String>, Error> {
-        let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let name = name.split("@{").next().unwrap_or_default();
+        let name = ref_name(revision);
         let [tag, local] = ["tags", "heads"].map(|kind| format!("refs/{kind}/{name}"));
         let remote = format!("refs/remotes/{name}");
         let at_origin = format!("refs/remotes/origin/{name}");
@@ -55,4 +54,10 @@ impl Repository {
         let names = names.filter_map(|name| name.strip_prefix("refs/heads/"));
         Ok(names.map(String::from).collect())
     }
+}
+
+/// The name that a revision such as `main~2` or `main@{1}` starts from.
+pub(crate) fn ref_name(revision: &str) -> &str {
+    let name = revision.split(['~', '^']).next().unwrap_or_default();
+    name.split("@{").next().unwrap_or_default()
 }

@@ -1,5 +1,6 @@
 //! Naming and listing commits.
 
+use crate::branches::ref_name;
 use crate::{Error, ObjectId, Repository};
 
 /// What [`Commit::parse`] reads.
@@ -69,8 +70,7 @@ impl Repository {
 
     /// Git prefers a tag to a branch, and fetching from a fork brings in the fork's tags.
     fn require_unambiguous(&self, revision: &str) -> Result<(), Error> {
-        let name = revision.split(['~', '^']).next().unwrap_or_default();
-        let name = name.split("@{").next().unwrap_or_default();
+        let name = ref_name(revision);
         // These mean one thing whatever refs there are.
         if name == "HEAD" || name.starts_with("refs/") || ObjectId::parse(name).is_some() {
             return Ok(());

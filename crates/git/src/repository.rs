@@ -85,14 +85,6 @@ impl Repository {
         self.shallow
     }
 
-    /// The top folder of each of the repository's worktrees.
-    pub fn worktrees(&self) -> Result<Vec<PathBuf>, Error> {
-        let list = self.git("worktree").args(["list", "--porcelain", "-z"]);
-        let list = list.text()?;
-        let paths = list.split('\0').filter_map(|f| f.strip_prefix("worktree "));
-        Ok(paths.map(PathBuf::from).collect())
-    }
-
     /// The `owner/name` that the remote `origin`'s address ends in, over https or ssh.
     pub fn origin_name(&self) -> Result<String, Error> {
         let setting = ["--default=", "remote.origin.url"];

@@ -37,7 +37,7 @@ impl Style {
     }
 
     /// Up to `most` values from outside, and how many more there are.
-    pub(crate) fn values<T: Display>(self, most: usize, values: impl Iterator<Item = T>) -> String {
+    pub fn values<T: Display>(self, most: usize, values: impl Iterator<Item = T>) -> String {
         first_of(most, values, |value| {
             self.value(&value.to_string()).to_string()
         })

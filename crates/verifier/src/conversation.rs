@@ -8,7 +8,7 @@ use conduct_record_model::read::unix_millis;
 use conduct_record_model::{Cost, Count, Digest, Goal, Mode, People, StatementType, Verb};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use crate::members::member;
+use crate::members::{self, member};
 use crate::{Verified, VerifiedStatement};
 
 /// A conversation, as one of its builds tells it. A build tells everything from the start.
@@ -142,12 +142,7 @@ impl<'r> Conversation<'r> {
 
     /// How many model calls it cites.
     pub fn calls(self) -> Option<u64> {
-        let calls = self.json().get("checkpoints")?;
-        if self.is_v2() {
-            member(calls.as_object()?, "count").map(Count::get)
-        } else {
-            Some(calls.as_array()?.len() as u64)
-        }
+        members::calls(self.json(), self.is_v2())
     }
 
     /// How many of those calls the cost leaves out, for lack of a price or of a token count.

@@ -1,7 +1,7 @@
 //! Reading the members of a statement that may have any shape.
 
 use conduct_record_model::json::{Object, Value};
-use conduct_record_model::{Digest, Shaped, StatementType};
+use conduct_record_model::{Count, Digest, Shaped, StatementType};
 
 pub(crate) const PREDECESSORS: [&str; 2] = ["previous_digest", "prev_digest"];
 
@@ -43,4 +43,14 @@ pub(crate) fn links_are_well_formed(statement: Object<'_>) -> bool {
     let list = statement.get("conduct_digests");
     list.is_none_or(|list| list.as_array().is_some())
         && links(statement).all(|(digest, _)| Digest::decode(digest).is_ok())
+}
+
+/// How many calls a conduct record cites.
+pub(crate) fn calls(record: Object<'_>, is_v2: bool) -> Option<u64> {
+    let checkpoints = record.get("checkpoints")?;
+    if is_v2 {
+        member(checkpoints.as_object()?, "count").map(Count::get)
+    } else {
+        Some(checkpoints.as_array()?.len() as u64)
+    }
 }

@@ -5,16 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use conduct_git::Repository;
-use conduct_pull_request::github::{WORKFLOW_PATH, workflow};
+use conduct_pull_request::github::{ACTION_PLACEHOLDER, WORKFLOW, WORKFLOW_PATH};
 use conduct_pull_request::{KEY_SET_PATH, RECORDS_DIR};
 use conduct_render::escape;
 use conduct_setup::{Agent, Change, Setup};
 
 use crate::status::Status;
 use crate::{home, key_set, keys, output};
-
-/// What the workflow says until its user names their copy of the action.
-const PLACEHOLDER: &str = "uses: OWNER/conduct@COMMIT";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -53,7 +50,7 @@ pub fn run(args: &Args) -> Result<Status> {
 fn add_key(setup: &mut Setup, report: &mut Report) -> Result<()> {
     let signer = keys::signer_or_create()?;
     let before = setup.read(KEY_SET_PATH)?.unwrap_or_default();
-    let after = key_set::with_own_keys(&before, None)
+    let after = key_set::with_own_keys(&before)
         .with_context(|| format!("cannot add your key to {KEY_SET_PATH}"))?;
     let change = setup.write(KEY_SET_PATH, &after)?;
     let states = keys::keyring()?.states()?;
@@ -77,14 +74,13 @@ fn add_workflow(setup: &mut Setup, report: &mut Report) -> Result<()> {
     let text = if let Some(theirs) = setup.read(WORKFLOW_PATH)? {
         theirs
     } else {
-        let ours = workflow(None);
-        let change = setup.write(WORKFLOW_PATH, &ours)?;
+        let change = setup.write(WORKFLOW_PATH, WORKFLOW)?;
         report.change(change, WORKFLOW_PATH, "checks each pull request");
-        ours
+        WORKFLOW.into()
     };
-    if text.contains(PLACEHOLDER) {
+    if text.contains(&format!("uses: {ACTION_PLACEHOLDER}")) {
         report.advise(format_args!(
-            "In {WORKFLOW_PATH}, replace OWNER/conduct@COMMIT with your copy of conduct on GitHub, \
+            "In {WORKFLOW_PATH}, replace {ACTION_PLACEHOLDER} with your copy of conduct on GitHub, \
              then commit it."
         ));
     }

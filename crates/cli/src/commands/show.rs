@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use conduct_record_model::{Commit, Digest, PrCost, Shaped, StatementType, Time};
@@ -12,7 +11,7 @@ use serde::Serialize;
 
 use crate::status::Status;
 use crate::trust::TrustArgs;
-use crate::{input, mistaken, output};
+use crate::{clock, input, mistaken, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -41,7 +40,7 @@ pub fn run(args: &Args) -> Result<Status> {
         let report = report.map_err(|error| mistaken::file(error, text));
         let report = report.with_context(|| format!("cannot check {}", input::name(&args.file)))?;
         if args.json {
-            output::print_json(&Shown::new(&report, &Time::try_from(SystemTime::now())?))?;
+            output::print_json(&Shown::new(&report, &clock::now()?))?;
             return Ok(if report.is_valid() {
                 Status::Success
             } else {

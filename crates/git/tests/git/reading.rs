@@ -16,8 +16,8 @@ fn worktrees_share_an_identity_and_clones_do_not() {
     let bare = open(&Repo::at(&sandbox, "bare"));
     assert_eq!(main.identity(), linked.identity());
     assert_ne!(main.identity(), bare.identity());
-    let tops = [main.work_tree().unwrap(), linked.work_tree().unwrap()];
-    assert_eq!(main.worktrees().unwrap(), tops);
+    let tops = [linked.work_tree().unwrap(), main.work_tree().unwrap()];
+    assert_eq!(main.worktree_folders(), tops);
     assert_eq!(bare.work_tree(), None);
 }
 

@@ -12,4 +12,4 @@ pub use error::Error;
 pub(crate) use post::MAX_SUMMARY_BYTES;
 pub use post::{Forbidden, Post};
 pub use pulls::{Branch, MergeGroup, Pull};
-pub use workflow::{WORKFLOW_PATH, workflow};
+pub use workflow::{ACTION_PLACEHOLDER, WORKFLOW, WORKFLOW_PATH};

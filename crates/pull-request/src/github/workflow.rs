@@ -3,10 +3,8 @@
 /// Where a repository keeps it.
 pub const WORKFLOW_PATH: &str = ".github/workflows/conduct.yml";
 
-const UNKNOWN_ACTION: &str = "OWNER/conduct@COMMIT";
+/// The workflow's text.
+pub const WORKFLOW: &str = include_str!("workflow.yml");
 
-/// The workflow's text. `action` is a repository that holds conduct, and a commit of it. Without
-/// one, the text has `OWNER/conduct@COMMIT` for the user to replace.
-pub fn workflow(action: Option<&str>) -> String {
-    include_str!("workflow.yml").replace(UNKNOWN_ACTION, action.unwrap_or(UNKNOWN_ACTION))
-}
+/// What it calls the action, for its user to replace with a commit of their copy of conduct.
+pub const ACTION_PLACEHOLDER: &str = "OWNER/conduct@COMMIT";

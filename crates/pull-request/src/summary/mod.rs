@@ -70,12 +70,5 @@ pub(crate) fn commit_line(commit: &Commit, standing: Standing, style: Style) -> 
 
 /// The first few of some paths or ids, and how many more there are.
 fn some_of(items: &[impl Display], style: Style) -> String {
-    const MOST: usize = 3;
-    let shown = items.iter().take(MOST);
-    let shown = shown.map(|item| style.value(&item.to_string()).to_string());
-    let shown = shown.collect::<Vec<_>>().join(", ");
-    match items.len().saturating_sub(MOST) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    style.values(3, items.iter())
 }

@@ -3,7 +3,7 @@
 use conduct_record_model::{Count, Digest, Mmu, Shaped};
 
 use super::steps::{self, Build};
-use crate::Report;
+use crate::{Report, members};
 
 /// A figure of a build, unless it is missing or misshapen.
 type Measure = fn(Build<'_>) -> Option<u64>;
@@ -15,14 +15,7 @@ pub(super) fn builds(report: &Report<'_>, measure: Measure) -> impl Iterator<Ite
 }
 
 pub(super) fn calls(build: Build<'_>) -> Option<u64> {
-    let checkpoints = build.record.get("checkpoints")?;
-    if build.is_v2 {
-        Count::decode(checkpoints.get("count")?)
-            .ok()
-            .map(Count::get)
-    } else {
-        Some(checkpoints.as_array()?.len() as u64)
-    }
+    members::calls(build.record, build.is_v2)
 }
 
 pub(super) fn acts(build: Build<'_>) -> Option<u64> {

@@ -1,14 +1,13 @@
 //! `conduct key close`.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
-use conduct_record_model::{KeySet, Time};
+use conduct_record_model::KeySet;
 use conduct_render::Style;
 use conduct_signer::{close_keys, keys_of};
 
-use crate::{key_set, output};
+use crate::{clock, key_set, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -23,7 +22,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let (who, file) = (&args.who, args.file.display());
     ensure!(args.file.exists(), "there is no key set at {file}");
-    let now = Time::try_from(SystemTime::now())?;
+    let now = clock::now()?;
     let notes = key_set::update(&args.file, |before, _| {
         let keys = KeySet::parse(before)?;
         let kids = keys_of(&keys, who);

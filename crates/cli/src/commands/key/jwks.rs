@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use conduct_record_model::Time;
 use conduct_signer::{PublicKey, name_keys};
 
 use crate::{clock, key_set, keys, output};
@@ -32,7 +31,8 @@ fn name(text: &str) -> Result<String> {
 
 pub fn run(args: &Args) -> Result<()> {
     let keyring = keys::keyring()?;
-    let retired_since = args.retired_within.map(time_ago).transpose()?;
+    let retired_since = args.retired_within.map(clock::ago);
+    let retired_since = retired_since.map(clock::written).transpose()?;
     let ours = key_set::published(&keyring, retired_since.as_ref())?;
     let name = args.name.as_deref();
     let Some(file) = &args.merge else {
@@ -53,10 +53,4 @@ pub fn run(args: &Args) -> Result<()> {
         }
     });
     Ok(())
-}
-
-fn time_ago(duration: Duration) -> Result<Time> {
-    Ok(Time::from_unix_millis(
-        clock::ago(duration).as_millisecond(),
-    )?)
 }

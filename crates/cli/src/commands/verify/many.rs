@@ -4,11 +4,12 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use conduct_render::{Style, escape};
 use conduct_verifier::{Report, VerificationResult};
 use rayon::prelude::*;
 use serde::Serialize;
+use walkdir::WalkDir;
 
 use super::Check;
 use crate::status::Status;
@@ -26,7 +27,7 @@ pub fn files(inputs: &[PathBuf], key_file: Option<&Path>) -> Result<Vec<PathBuf>
             files.push(path.clone());
             continue;
         }
-        let mut found = input::files_under(path, "json")?;
+        let mut found = json_files_under(path)?;
         found.retain(|file| !is_key_set(file, key_file.as_deref()));
         ensure!(
             !found.is_empty(),
@@ -34,6 +35,18 @@ pub fn files(inputs: &[PathBuf], key_file: Option<&Path>) -> Result<Vec<PathBuf>
             path.display()
         );
         files.append(&mut found);
+    }
+    Ok(files)
+}
+
+fn json_files_under(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(dir).sort_by_file_name() {
+        let entry = entry.with_context(|| format!("cannot list {}", dir.display()))?;
+        let extension = entry.path().extension().unwrap_or_default();
+        if !entry.file_type().is_dir() && extension.eq_ignore_ascii_case("json") {
+            files.push(entry.into_path());
+        }
     }
     Ok(files)
 }

@@ -11,7 +11,7 @@ use conduct_verifier::{Expected, Report};
 
 use crate::status::Status;
 use crate::trust::{Trust, TrustArgs};
-use crate::{input, mistaken, output};
+use crate::{clock, input, mistaken, output};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let check = Check {
         args,
         trust: args.trust.load()?,
-        now: Time::from_unix_millis(jiff::Timestamp::now().as_millisecond())?,
+        now: clock::now()?,
     };
     if args.json {
         output::note(&check.trust.origin);

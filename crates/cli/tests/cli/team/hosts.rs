@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use conduct_pull_request::github::workflow;
+use conduct_pull_request::github::{ACTION_PLACEHOLDER, WORKFLOW};
 use conduct_test_support::{Sandbox, repository, run};
 
 use super::{KEY_SET, Member, assert_contains, assert_finds, result, team};
@@ -80,8 +80,12 @@ fn the_manuals_gitlab_job_runs() {
 #[test]
 fn the_workflow_that_init_writes_is_the_one_to_copy() {
     let to_copy = fs::read_to_string(repository("action/workflow.yml")).unwrap();
-    assert_eq!(workflow(None), to_copy);
-    assert!(!workflow(Some("example/conduct@1")).contains("OWNER"));
+    assert_eq!(WORKFLOW, to_copy);
+    assert!(
+        !WORKFLOW
+            .replace(ACTION_PLACEHOLDER, "example/conduct@1")
+            .contains("OWNER")
+    );
 }
 
 /// `SSL_CERT_FILE` names the platform's authorities only here.
