@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::error::{Error, ErrorKind, Fault};
 use crate::parse::{self, Findings};
-use crate::tape::{self, Kind, Tape};
+use crate::tape::{self, NodeKind, Tape};
 use crate::{Value, ValueId, number};
 
 /// The default limit on nesting. The outermost array or object is level 1.
@@ -85,7 +85,7 @@ impl<'t> Document<'t> {
 
     fn check_numbers(&self, kind: ErrorKind, passes: fn(&str) -> bool) -> Result<(), Error> {
         let Tape { text, nodes, .. } = &self.tape;
-        let mut numbers = nodes.iter().filter(|node| node.kind() == Kind::Number);
+        let mut numbers = nodes.iter().filter(|node| node.kind() == NodeKind::Number);
         let failed = numbers.find(|node| !passes(&text[node.span()]));
         self.refuse(kind, failed.map(|node| node.head()))
     }

@@ -2,7 +2,7 @@
 
 use crate::error::{ErrorKind, Fault};
 use crate::number::{self, Spelling};
-use crate::tape::{Escaped, Kind, Node, Tape, narrow};
+use crate::tape::{Escaped, Node, NodeKind, Tape, narrow};
 use crate::{order, scan, string};
 
 /// What the pass found besides the tape.
@@ -77,20 +77,20 @@ impl Parser<'_> {
             b'{' | b'[' if levels_left == 0 => Err(Fault(ErrorKind::TooDeep(self.max_depth), at)),
             b'{' => self.object(at, levels_left - 1),
             b'[' => self.array(at, levels_left - 1),
-            b'n' => self.literal(at, b"null", Kind::Null),
-            b't' => self.literal(at, b"true", Kind::Bool),
-            _ => self.literal(at, b"false", Kind::Bool),
+            b'n' => self.literal(at, b"null", NodeKind::Null),
+            b't' => self.literal(at, b"true", NodeKind::Bool),
+            _ => self.literal(at, b"false", NodeKind::Bool),
         }
     }
 
     #[inline(always)]
-    fn scalar(&mut self, kind: Kind, start: usize, end: usize) -> usize {
+    fn scalar(&mut self, kind: NodeKind, start: usize, end: usize) -> usize {
         self.tape.nodes.push(Node::new(kind, start, end - start));
         end
     }
 
     #[inline(always)]
-    fn literal(&mut self, at: usize, word: &[u8], kind: Kind) -> Result<usize, Fault> {
+    fn literal(&mut self, at: usize, word: &[u8], kind: NodeKind) -> Result<usize, Fault> {
         if self.bytes[at..].starts_with(word) {
             Ok(self.scalar(kind, at, at + word.len()))
         } else {
@@ -102,19 +102,19 @@ impl Parser<'_> {
     fn number(&mut self, at: usize) -> Result<usize, Fault> {
         let (spelling, end) = number::scan(self.bytes, at)?;
         if spelling == Spelling::Canonical {
-            return Ok(self.scalar(Kind::PlainInteger, at, end));
+            return Ok(self.scalar(NodeKind::PlainInteger, at, end));
         }
         self.rewrites += 1;
         self.findings.has_rewritten_number = true;
         self.findings.may_overflow |= spelling == Spelling::MayOverflow;
-        Ok(self.scalar(Kind::Number, at, end))
+        Ok(self.scalar(NodeKind::Number, at, end))
     }
 
     #[inline(always)]
     fn string(&mut self, at: usize) -> Result<usize, Fault> {
         let end = scan::plain_run_end(self.bytes, at + 1);
         if self.bytes.get(end) == Some(&b'"') {
-            Ok(self.scalar(Kind::PlainString, at, end + 1))
+            Ok(self.scalar(NodeKind::PlainString, at, end + 1))
         } else {
             self.escaped_string(at)
         }
@@ -126,7 +126,7 @@ impl Parser<'_> {
         let start = tape.unescaped.len();
         let end = string::unescape(&tape.text, at, &mut tape.unescaped)?;
         let length = tape.unescaped.len() - start;
-        let node = Node::new(Kind::EscapedString, tape.escaped.len(), length);
+        let node = Node::new(NodeKind::EscapedString, tape.escaped.len(), length);
         tape.nodes.push(node);
         tape.escaped.push(Escaped {
             offset_in_text: narrow(at),
@@ -139,12 +139,12 @@ impl Parser<'_> {
     /// Holds a container's place on the tape until its extent is known.
     #[inline(always)]
     fn open(&mut self) -> usize {
-        self.tape.nodes.push(Node::new(Kind::Array, 0, 0));
+        self.tape.nodes.push(Node::new(NodeKind::Array, 0, 0));
         self.tape.nodes.len() - 1
     }
 
     #[inline(always)]
-    fn close(&mut self, index: usize, kind: Kind, head: usize) {
+    fn close(&mut self, index: usize, kind: NodeKind, head: usize) {
         let inside = self.tape.nodes.len() - index - 1;
         self.tape.nodes[index] = Node::new(kind, head, inside);
     }
@@ -162,7 +162,7 @@ impl Parser<'_> {
             match self.token(at)? {
                 (b',', comma) => (_, at) = self.token(comma + 1)?,
                 (b']', bracket) => {
-                    self.close(index, Kind::Array, items);
+                    self.close(index, NodeKind::Array, items);
                     return Ok(bracket + 1);
                 }
                 (_, at) => return Err(Fault(ErrorKind::ExpectedCommaOrBracket, at)),
@@ -175,7 +175,7 @@ impl Parser<'_> {
         let rewrites_before = self.rewrites;
         let (mut first, mut at) = self.token(brace + 1)?;
         if first == b'}' {
-            self.close(index, Kind::OrderedObject, 0);
+            self.close(index, NodeKind::OrderedObject, 0);
             return Ok(at + 1);
         }
         let end = loop {
@@ -194,12 +194,12 @@ impl Parser<'_> {
                 (_, at) => return Err(Fault(ErrorKind::ExpectedCommaOrBrace, at)),
             }
         };
-        self.close(index, Kind::OrderedObject, 0);
+        self.close(index, NodeKind::OrderedObject, 0);
         if let Some(order) = self.member_order(index) {
             self.rewrites += 1;
-            self.close(index, Kind::UnorderedObject, order);
+            self.close(index, NodeKind::UnorderedObject, order);
         } else if self.rewrites == rewrites_before {
-            self.close(index, Kind::CanonicalObject, end);
+            self.close(index, NodeKind::CanonicalObject, end);
         }
         Ok(end)
     }

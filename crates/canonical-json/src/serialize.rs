@@ -19,7 +19,7 @@ const SERDE_JSON_RAW_VALUE: &str = "$serde_json::private::RawValue";
 ///
 /// Unlike text, a value is never rounded: an integer that a double cannot hold is an error.
 pub fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
-    let mut writer = Writer {
+    let mut writer = ValueWriter {
         out: String::with_capacity(512),
         depth: 0,
         is_canonical: true,
@@ -31,13 +31,13 @@ pub fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
     canonicalize(&writer.out).map_err(|error| SerializeError::Json(error.kind))
 }
 
-struct Writer {
+struct ValueWriter {
     out: String,
     depth: u8,
     is_canonical: bool,
 }
 
-impl Writer {
+impl ValueWriter {
     #[allow(clippy::cast_precision_loss, reason = "checked to lose nothing")]
     fn integer(&mut self, negative: bool, magnitude: u128) -> Result {
         let unused_bits = magnitude.leading_zeros() + magnitude.trailing_zeros();
@@ -134,7 +134,7 @@ macro_rules! integers {
     )*};
 }
 
-impl<'w> ser::Serializer for &'w mut Writer {
+impl<'w> ser::Serializer for &'w mut ValueWriter {
     type Ok = ();
     type Error = SerializeError;
     type SerializeSeq = Compound<'w>;
@@ -249,7 +249,7 @@ impl<'w> ser::Serializer for &'w mut Writer {
 
 /// An open array or object.
 struct Compound<'w> {
-    writer: &'w mut Writer,
+    writer: &'w mut ValueWriter,
     /// Empty for `serde_json`'s wrappers, which are no object in the output.
     closers: &'static str,
     start: usize,
@@ -257,7 +257,7 @@ struct Compound<'w> {
 }
 
 impl<'w> Compound<'w> {
-    fn new(writer: &'w mut Writer, closers: &'static str) -> Self {
+    fn new(writer: &'w mut ValueWriter, closers: &'static str) -> Self {
         Self {
             start: writer.out.len(),
             writer,
@@ -266,7 +266,7 @@ impl<'w> Compound<'w> {
         }
     }
 
-    fn next_entry(&mut self) -> &mut Writer {
+    fn next_entry(&mut self) -> &mut ValueWriter {
         if self.writer.out.len() > self.start {
             self.writer.out.push(',');
         }

@@ -26,7 +26,7 @@ use crate::scan;
 
 /// What a node is, and so what its `head` and `extent` mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum NodeKind {
     // Scalars: `head` is the offset in the text and `extent` the length, quotes included.
     Null,
     Bool,
@@ -58,23 +58,23 @@ pub(crate) struct Node(u64);
 #[allow(clippy::cast_possible_truncation, reason = "fields are 30 bits wide")]
 impl Node {
     #[inline]
-    pub fn new(kind: Kind, head: usize, extent: usize) -> Self {
+    pub fn new(kind: NodeKind, head: usize, extent: usize) -> Self {
         Self((kind as u64) << (2 * FIELD_BITS) | (head as u64) << FIELD_BITS | extent as u64)
     }
 
     #[inline]
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> NodeKind {
         match self.0 >> (2 * FIELD_BITS) {
-            0 => Kind::Null,
-            1 => Kind::Bool,
-            2 => Kind::PlainInteger,
-            3 => Kind::Number,
-            4 => Kind::PlainString,
-            5 => Kind::EscapedString,
-            6 => Kind::Array,
-            7 => Kind::CanonicalObject,
-            8 => Kind::OrderedObject,
-            _ => Kind::UnorderedObject,
+            0 => NodeKind::Null,
+            1 => NodeKind::Bool,
+            2 => NodeKind::PlainInteger,
+            3 => NodeKind::Number,
+            4 => NodeKind::PlainString,
+            5 => NodeKind::EscapedString,
+            6 => NodeKind::Array,
+            7 => NodeKind::CanonicalObject,
+            8 => NodeKind::OrderedObject,
+            _ => NodeKind::UnorderedObject,
         }
     }
 
@@ -95,7 +95,7 @@ impl Node {
 
     #[inline]
     fn nodes_inside(self) -> usize {
-        let is_container = self.0 >= Self::new(Kind::Array, 0, 0).0;
+        let is_container = self.0 >= Self::new(NodeKind::Array, 0, 0).0;
         if is_container { self.extent() } else { 0 }
     }
 }
@@ -170,7 +170,7 @@ impl Tape<'_> {
     /// Whether a string node holds `name`. Most that do not are told by their length alone.
     #[inline]
     pub fn is_named(&self, node: Node, name: &[u8]) -> bool {
-        let quotes = if node.kind() == Kind::PlainString {
+        let quotes = if node.kind() == NodeKind::PlainString {
             2
         } else {
             0
@@ -183,7 +183,7 @@ impl Tape<'_> {
     #[inline]
     pub fn order_of(&self, index: usize) -> Option<&[u32]> {
         let node = self.nodes[index];
-        (node.kind() == Kind::UnorderedObject).then(|| {
+        (node.kind() == NodeKind::UnorderedObject).then(|| {
             let count = self.member_order[node.head()] as usize;
             &self.member_order[node.head() + 1..][..count]
         })
@@ -192,7 +192,7 @@ impl Tape<'_> {
     /// The contents of a string node.
     #[inline]
     pub fn string(&self, node: Node) -> &str {
-        if node.kind() == Kind::PlainString {
+        if node.kind() == NodeKind::PlainString {
             &self.text[node.head() + 1..node.span().end - 1]
         } else {
             self.unescaped_string(node)
@@ -202,7 +202,7 @@ impl Tape<'_> {
     /// As [`Tape::string`], without the checks that slicing text costs.
     #[inline]
     pub fn bytes(&self, node: Node) -> &[u8] {
-        if node.kind() == Kind::PlainString {
+        if node.kind() == NodeKind::PlainString {
             &self.text.as_bytes()[node.head() + 1..node.span().end - 1]
         } else {
             self.unescaped_string(node).as_bytes()
@@ -217,7 +217,7 @@ impl Tape<'_> {
 
     /// Where a scalar starts in the text.
     pub fn offset(&self, node: Node) -> usize {
-        if node.kind() == Kind::EscapedString {
+        if node.kind() == NodeKind::EscapedString {
             self.escaped[node.head()].offset_in_text as usize
         } else {
             node.head()

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::tape::{Kind, Node, Tape, narrow};
+use crate::tape::{Node, NodeKind, Tape, narrow};
 use crate::{number, write};
 
 /// A value in a [`Document`](crate::Document). It displays as its canonical form.
@@ -47,19 +47,19 @@ impl<'d> Value<'d> {
     /// Whether this is `null`.
     #[inline]
     pub fn is_null(self) -> bool {
-        self.node().kind() == Kind::Null
+        self.node().kind() == NodeKind::Null
     }
 
     /// The boolean, if this is one.
     pub fn as_bool(self) -> Option<bool> {
-        (self.node().kind() == Kind::Bool).then(|| self.source() == "true")
+        (self.node().kind() == NodeKind::Bool).then(|| self.source() == "true")
     }
 
     /// The nearest double, if this is a number.
     pub fn as_f64(self) -> Option<f64> {
         match self.node().kind() {
-            Kind::PlainInteger => Some(number::plain_value(self.source())),
-            Kind::Number => Some(number::value(self.source())),
+            NodeKind::PlainInteger => Some(number::plain_value(self.source())),
+            NodeKind::Number => Some(number::value(self.source())),
             _ => None,
         }
     }
@@ -68,7 +68,7 @@ impl<'d> Value<'d> {
     #[inline]
     pub fn as_str(self) -> Option<&'d str> {
         let node = self.node();
-        matches!(node.kind(), Kind::PlainString | Kind::EscapedString)
+        matches!(node.kind(), NodeKind::PlainString | NodeKind::EscapedString)
             .then(|| self.tape.string(node))
     }
 
@@ -76,15 +76,15 @@ impl<'d> Value<'d> {
     #[inline]
     pub fn is_nonempty_str(self) -> bool {
         let node = self.node();
-        node.kind() == Kind::EscapedString
-            || (node.kind() == Kind::PlainString && node.extent() > 2)
+        node.kind() == NodeKind::EscapedString
+            || (node.kind() == NodeKind::PlainString && node.extent() > 2)
     }
 
     /// The array, if this is one.
     #[inline]
     pub fn as_array(self) -> Option<Array<'d>> {
         let node = self.node();
-        (node.kind() == Kind::Array).then(|| Array {
+        (node.kind() == NodeKind::Array).then(|| Array {
             next: Self::new(self.tape, self.index + 1),
             remaining: node.head(),
         })
@@ -93,7 +93,7 @@ impl<'d> Value<'d> {
     /// The object, if this is one.
     #[inline]
     pub fn as_object(self) -> Option<Object<'d>> {
-        use Kind::{CanonicalObject, OrderedObject, UnorderedObject};
+        use NodeKind::{CanonicalObject, OrderedObject, UnorderedObject};
         let kind = self.node().kind();
         matches!(kind, CanonicalObject | OrderedObject | UnorderedObject).then_some(Object(self))
     }

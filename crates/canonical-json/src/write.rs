@@ -1,6 +1,6 @@
 //! From the tape to canonical text, copying whatever is canonical already.
 
-use crate::tape::{Kind, Node, Tape};
+use crate::tape::{Node, NodeKind, Tape};
 use crate::{number, string};
 
 #[inline]
@@ -15,7 +15,7 @@ pub(crate) fn value(tape: &Tape<'_>, index: usize, out: &mut String) {
 
 #[inline]
 fn is_verbatim(node: Node) -> bool {
-    use Kind::{Bool, Null, PlainInteger, PlainString};
+    use NodeKind::{Bool, Null, PlainInteger, PlainString};
     matches!(node.kind(), Null | Bool | PlainInteger | PlainString)
 }
 
@@ -35,10 +35,10 @@ fn member(tape: &Tape<'_>, name: usize, out: &mut String) {
 fn composite(tape: &Tape<'_>, index: usize, out: &mut String) {
     let node = tape.nodes[index];
     match node.kind() {
-        Kind::Number => number::write(number::value(&tape.text[node.span()]), out),
-        Kind::EscapedString => string::write(tape.string(node), out),
-        Kind::Array => items(tape, index, out),
-        Kind::CanonicalObject => {
+        NodeKind::Number => number::write(number::value(&tape.text[node.span()]), out),
+        NodeKind::EscapedString => string::write(tape.string(node), out),
+        NodeKind::Array => items(tape, index, out),
+        NodeKind::CanonicalObject => {
             let brace = tape.nodes[index + 1].head() - 1;
             out.push_str(&tape.text[brace..node.head()]);
         }

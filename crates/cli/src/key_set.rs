@@ -22,7 +22,7 @@ pub fn published(keyring: &Keyring, retired_since: Option<&Time>) -> Result<Vec<
 
 /// A key set after [`merge`].
 #[derive(Debug)]
-pub struct Update {
+pub struct UpdatedSet {
     /// The old text itself, if nothing changed.
     pub text: String,
     pub added: usize,
@@ -40,7 +40,7 @@ pub fn merge(
     ours: &[PublicKey],
     name: Option<&str>,
     dir: &Path,
-) -> Result<Update> {
+) -> Result<UpdatedSet> {
     let compromised: Vec<_> = keyring.states()?.compromised().cloned().collect();
     let merged = merge_key_set(before, ours, &compromised)?;
     let set = KeySet::parse(&merged.text)?;
@@ -71,7 +71,7 @@ pub fn merge(
         .transpose()?
         .map_or((merged.text, 0), |it| (it.text, it.changed.len()));
     let is_changed = merged.added + merged.dropped + named > 0;
-    Ok(Update {
+    Ok(UpdatedSet {
         text: if is_changed { text } else { before.into() },
         added: merged.added,
         dropped: merged.dropped,

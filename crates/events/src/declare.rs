@@ -61,7 +61,7 @@ pub fn invalid(member: &'static str, problem: impl Display) -> EventError {
 }
 
 /// The value of a member.
-pub trait Member: Sized {
+pub trait MemberValue: Sized {
     /// What it is when it is absent or null, if it may be.
     const ABSENT: Option<Self> = None;
 
@@ -85,7 +85,11 @@ pub trait Declared: Sized {
 }
 
 /// The member called `name`, or else what stands for an `absent` one.
-pub fn member<T: Member>(object: Object<'_>, name: &'static str, absent: Option<T>) -> Result<T> {
+pub fn member<T: MemberValue>(
+    object: Object<'_>,
+    name: &'static str,
+    absent: Option<T>,
+) -> Result<T> {
     match object.get(name).filter(|value| !value.is_null()) {
         Some(value) => T::read(value, name),
         None => absent.ok_or(EventError::Missing(name)),
@@ -165,7 +169,7 @@ macro_rules! object {
             fn read_members(object: conduct_canonical_json::Object<'_>) -> $crate::declare::Result<Self> {
                 Ok(Self {$(
                     $field: {
-                        let absent = <$type as $crate::declare::Member>::ABSENT$(.or(Some($absent)))?;
+                        let absent = <$type as $crate::declare::MemberValue>::ABSENT$(.or(Some($absent)))?;
                         $crate::declare::member(object, stringify!($field), absent)?
                     },
                 )*})
@@ -174,12 +178,12 @@ macro_rules! object {
             #[cfg(feature = "schemars")]
             fn describe(object: &mut schemars::Schema, generator: &mut schemars::SchemaGenerator) {
                 $(
-                    let absent = <$type as $crate::declare::Member>::ABSENT$(.or(Some($absent)))?;
+                    let absent = <$type as $crate::declare::MemberValue>::ABSENT$(.or(Some($absent)))?;
                     $crate::declare::add_member(
                         object,
                         stringify!($field),
                         concat!($(doc_of!($($field_attribute)*)),*),
-                        <$type as $crate::declare::Member>::schema(generator),
+                        <$type as $crate::declare::MemberValue>::schema(generator),
                         absent.is_some(),
                     );
                 )*
@@ -192,7 +196,7 @@ macro_rules! object {
 
 macro_rules! nested {
     ($name:ident in $within:literal) => {
-        impl $crate::declare::Member for $name {
+        impl $crate::declare::MemberValue for $name {
             fn read(
                 value: conduct_canonical_json::Value<'_>,
                 name: &'static str,

@@ -4,7 +4,7 @@ use std::ops::{Add, Sub};
 
 use sha2::{Digest, Sha256};
 
-use crate::diff::Summary;
+use crate::diff::DiffSummary;
 use crate::patch::PatchHasher;
 use crate::{Error, ObjectId, PatchId, Repository};
 
@@ -108,8 +108,8 @@ impl Repository {
             Some(from) => format!("{commit} {from}"),
             None => commit.to_string(),
         });
-        let readers = self.summarize_contents::<Reader>(&requests.collect::<Vec<_>>())?;
-        let finish = |reader: Reader| Change {
+        let readers = self.summarize_contents::<ChangeReader>(&requests.collect::<Vec<_>>())?;
+        let finish = |reader: ChangeReader| Change {
             patch: reader.patch.finish(),
             files: reader.files,
         };
@@ -119,7 +119,7 @@ impl Repository {
 
 /// Git lists the files first, and then gives their diffs in the same order.
 #[derive(Default)]
-struct Reader {
+struct ChangeReader {
     patch: PatchHasher,
     files: Vec<ChangedFile>,
     /// How many files' diffs have begun.
@@ -130,7 +130,7 @@ struct Reader {
     sign: Option<u8>,
 }
 
-impl Summary for Reader {
+impl DiffSummary for ChangeReader {
     fn flags() -> Vec<&'static str> {
         [vec!["--raw", "--no-abbrev"], PatchHasher::flags()].concat()
     }

@@ -15,7 +15,7 @@ use crate::{Error, Repository};
 const END_OF_DIFF: &str = ".\n";
 
 /// Something computed from the lines of one diff.
-pub(crate) trait Summary: Default {
+pub(crate) trait DiffSummary: Default {
     /// The flags that select the lines.
     fn flags() -> Vec<&'static str>;
 
@@ -25,7 +25,7 @@ pub(crate) trait Summary: Default {
 impl Repository {
     /// Summarizes one diff for each request, which is a commit and optionally what to take as its
     /// parent. A diff that needs a missing or damaged object is `None`.
-    pub(crate) fn summarize_diffs<S: Summary>(
+    pub(crate) fn summarize_diffs<S: DiffSummary>(
         &self,
         requests: &[String],
     ) -> Result<Vec<Option<S>>, Error> {
@@ -40,7 +40,7 @@ impl Repository {
     }
 
     /// One run of git, which stops at the first object that it cannot read.
-    pub(crate) fn summarize_until_unreadable<S: Summary>(
+    pub(crate) fn summarize_until_unreadable<S: DiffSummary>(
         &self,
         requests: &[String],
     ) -> Result<Vec<S>, Error> {
@@ -99,7 +99,10 @@ impl Repository {
     }
 }
 
-fn read_diffs<S: Summary>(stdout: &mut dyn BufRead, summaries: &mut Vec<S>) -> Result<(), Error> {
+fn read_diffs<S: DiffSummary>(
+    stdout: &mut dyn BufRead,
+    summaries: &mut Vec<S>,
+) -> Result<(), Error> {
     let mut summary = S::default();
     let mut line = Vec::new();
     while stdout.read_until(b'\n', &mut line)? > 0 {

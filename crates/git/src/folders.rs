@@ -67,7 +67,7 @@ impl Repository {
             is_whole &= tree.is_some();
             let tree = tree.unwrap_or_default();
             let files = new_entries(&before, &tree, id_bytes).into_iter();
-            arrivals.extend(files.filter(Entry::is_file).filter_map(|file| {
+            arrivals.extend(files.filter(TreeEntry::is_file).filter_map(|file| {
                 Some(Arrival {
                     position: positions[index],
                     name: String::from_utf8_lossy(file.name).into_owned(),
@@ -99,13 +99,13 @@ impl Repository {
 
 /// One entry of a tree, which is stored as its mode, a space, its name, a NUL and its id.
 #[derive(PartialEq, Eq)]
-struct Entry<'a> {
+struct TreeEntry<'a> {
     mode: &'a [u8],
     name: &'a [u8],
     id: &'a [u8],
 }
 
-impl<'a> Entry<'a> {
+impl<'a> TreeEntry<'a> {
     /// The first entry of `tree`, and the rest.
     fn split(tree: &'a [u8], id_bytes: usize) -> Option<(Self, &'a [u8])> {
         let (label, rest) = tree.split_at(tree.iter().position(|&byte| byte == 0)?);
@@ -127,14 +127,14 @@ impl<'a> Entry<'a> {
 }
 
 /// The entries of `new` that `old` lacks.
-fn new_entries<'a>(mut old: &[u8], mut new: &'a [u8], id_bytes: usize) -> Vec<Entry<'a>> {
+fn new_entries<'a>(mut old: &[u8], mut new: &'a [u8], id_bytes: usize) -> Vec<TreeEntry<'a>> {
     let mut found = Vec::new();
-    while let Some((entry, new_rest)) = Entry::split(new, id_bytes) {
+    while let Some((entry, new_rest)) = TreeEntry::split(new, id_bytes) {
         if let Some(old_rest) = old.strip_prefix(&new[..new.len() - new_rest.len()]) {
             (old, new) = (old_rest, new_rest);
             continue;
         }
-        let earlier = Entry::split(old, id_bytes);
+        let earlier = TreeEntry::split(old, id_bytes);
         if let Some((_, old_rest)) = earlier.filter(|(it, _)| it.sort_key().lt(entry.sort_key())) {
             old = old_rest;
         } else {

@@ -31,5 +31,5 @@ pub use people::user_name;
 pub use push::Push;
 pub use reflog::{Reflog, ReflogEntry};
 pub use repository::Repository;
-pub use revisions::{FileChange, Revision, Tips};
+pub use revisions::{FileVersion, Revision, Tips};
 pub use work_tree::{Folder, HeadMove, Listing, WorkTree};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::iter;
 
-use crate::diff::Summary;
+use crate::diff::DiffSummary;
 use crate::{Error, Repository};
 
 const SUBMODULE_MODE: &str = "160000";
@@ -13,7 +13,7 @@ const ABSENT_MODE: &str = "000000";
 #[derive(Default)]
 struct Blobs(Vec<String>);
 
-impl Summary for Blobs {
+impl DiffSummary for Blobs {
     fn flags() -> Vec<&'static str> {
         vec!["--raw", "--no-abbrev"]
     }
@@ -35,7 +35,7 @@ impl Summary for Blobs {
 
 impl Repository {
     /// As [`Self::summarize_diffs`], for a summary that reads the contents of files.
-    pub(crate) fn summarize_contents<S: Summary>(
+    pub(crate) fn summarize_contents<S: DiffSummary>(
         &self,
         requests: &[String],
     ) -> Result<Vec<Option<S>>, Error> {

@@ -7,7 +7,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use crate::diff::Summary;
+use crate::diff::DiffSummary;
 use crate::{Error, ObjectId, Repository};
 
 /// The SHA-256 of a diff with three lines of context, less its line numbers, as 64 hex digits.
@@ -79,7 +79,7 @@ pub(crate) struct PatchHasher {
     blob_ids: Vec<u8>,
 }
 
-impl Summary for PatchHasher {
+impl DiffSummary for PatchHasher {
     // Defaults are spelled out, in case a later git changes them.
     fn flags() -> Vec<&'static str> {
         vec![

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::diff::Summary;
+use crate::diff::DiffSummary;
 use crate::{Error, ObjectId, Repository};
 
 impl Repository {
@@ -19,7 +19,7 @@ impl Repository {
     }
 }
 
-impl Summary for BTreeSet<String> {
+impl DiffSummary for BTreeSet<String> {
     fn flags() -> Vec<&'static str> {
         vec!["--raw", "-c"]
     }

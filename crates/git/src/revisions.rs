@@ -33,14 +33,14 @@ pub struct Revision {
     /// When it was committed, in Unix seconds.
     pub committed_at: i64,
     /// The changes to the files that were asked for.
-    pub changes: Vec<FileChange>,
+    pub changes: Vec<FileVersion>,
     /// Whether it changes any other file.
     pub changes_others: bool,
 }
 
 /// A file that was added, changed or removed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileChange {
+pub struct FileVersion {
     /// From the top of the repository.
     pub path: String,
     /// Its new contents, or `None` if it is no longer a regular file.
@@ -113,7 +113,7 @@ impl Repository {
                 let path = fields.next().ok_or(UNEXPECTED)??;
                 if wanted(&path) {
                     let blob = new_regular_file(&field);
-                    revision.changes.push(FileChange { path, blob });
+                    revision.changes.push(FileVersion { path, blob });
                 } else {
                     revision.changes_others = true;
                 }

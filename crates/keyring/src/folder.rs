@@ -20,11 +20,11 @@ use crate::{Error, index};
 const DRAFT: &str = ".tmp";
 
 #[derive(Clone, Debug)]
-pub struct Folder {
+pub struct KeyFolder {
     pub path: PathBuf,
 }
 
-impl Folder {
+impl KeyFolder {
     fn index_file(&self) -> PathBuf {
         self.path.join("keyring.json")
     }
@@ -107,7 +107,7 @@ impl Folder {
 
 /// The right to write. The system takes it back on drop, or when the process dies.
 pub struct Locked<'a> {
-    folder: &'a Folder,
+    folder: &'a KeyFolder,
     _lock: File,
 }
 

@@ -7,19 +7,19 @@ use conduct_signer::{ActivateError, KeyStates, PrivateKey, PublicKey, Signer};
 use zeroize::Zeroizing;
 
 use crate::Error;
-use crate::folder::{Folder, Locked};
+use crate::folder::{KeyFolder, Locked};
 
 /// A handle on a folder of keys. Each call reads the folder afresh, so a server that holds one
 /// sees a rotation at once. Only a change creates the folder.
 #[derive(Clone, Debug)]
 pub struct Keyring {
-    folder: Folder,
+    folder: KeyFolder,
     supplied: Option<PrivateKey>,
 }
 
 /// The active key before and after a change.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct Activation {
     /// The key that signs from now on.
     pub active: PublicKey,
     /// The key that signed until now, if that was another one.
@@ -30,7 +30,7 @@ impl Keyring {
     /// The keyring in `dir`.
     pub fn at(dir: impl Into<PathBuf>) -> Self {
         Self {
-            folder: Folder { path: dir.into() },
+            folder: KeyFolder { path: dir.into() },
             supplied: None,
         }
     }
@@ -101,7 +101,7 @@ impl Keyring {
     }
 
     /// Makes a new active key, and retires the one before it.
-    pub fn rotate(&self) -> Result<Change, Error> {
+    pub fn rotate(&self) -> Result<Activation, Error> {
         let (locked, states) = self.begin()?;
         if states.active().is_none() {
             return Err(Error::NoKey(self.dir().to_owned()));
@@ -110,7 +110,7 @@ impl Keyring {
     }
 
     /// Makes `key` the active one, and retires the one before it.
-    pub fn import(&self, key: &PrivateKey) -> Result<Change, Error> {
+    pub fn import(&self, key: &PrivateKey) -> Result<Activation, Error> {
         let (locked, states) = self.begin()?;
         activate(&locked, states, key)
     }
@@ -131,13 +131,13 @@ impl Keyring {
     }
 }
 
-fn activate(locked: &Locked, mut states: KeyStates, key: &PrivateKey) -> Result<Change, Error> {
+fn activate(locked: &Locked, mut states: KeyStates, key: &PrivateKey) -> Result<Activation, Error> {
     let active = key.public_key().clone();
     let replaced = states.active().filter(|before| **before != active).cloned();
     states.activate(&active, &now()?)?;
     locked.write_key(key)?;
     locked.write_index(&states)?;
-    Ok(Change { active, replaced })
+    Ok(Activation { active, replaced })
 }
 
 fn generate() -> Result<PrivateKey, Error> {

@@ -6,4 +6,4 @@ mod index;
 mod keyring;
 
 pub use error::Error;
-pub use keyring::{Change, Keyring};
+pub use keyring::{Activation, Keyring};

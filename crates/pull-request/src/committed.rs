@@ -9,7 +9,7 @@ use crate::{Flaw, HistoryError, KEY_SET_PATH, PullRequest};
 
 /// A bundle that has not been verified.
 #[derive(Clone, Debug)]
-pub struct Bundle {
+pub struct BundleFile {
     pub(crate) bytes: Vec<u8>,
     /// What to call its file.
     pub(crate) name: String,
@@ -22,7 +22,7 @@ pub(crate) fn max_bytes() -> u64 {
     Limits::default().max_bytes as u64
 }
 
-impl Bundle {
+impl BundleFile {
     /// A bundle that is not in the repository.
     pub fn uncommitted(name: String, text: String) -> Self {
         Self {
@@ -93,15 +93,15 @@ impl Bundle {
 
 impl PullRequest<'_> {
     /// Its bundle as the head has it, if there is one.
-    pub fn committed_bundle(&self) -> Result<Option<Bundle>, HistoryError> {
+    pub fn committed_bundle(&self) -> Result<Option<BundleFile>, HistoryError> {
         let (head, path) = (&self.range.head, self.bundle_path());
-        Ok(Bundle::at(self.repository, head, path)?)
+        Ok(BundleFile::at(self.repository, head, path)?)
     }
 
     /// Every bundle that it adds. A merge queue's group has one for each pull request in it.
-    pub fn added_bundles(&self) -> Result<Vec<Bundle>, HistoryError> {
+    pub fn added_bundles(&self) -> Result<Vec<BundleFile>, HistoryError> {
         let paths = self.range.added_bundles.iter();
-        let bundles = paths.map(|path| Bundle::at(self.repository, &self.range.head, path));
+        let bundles = paths.map(|path| BundleFile::at(self.repository, &self.range.head, path));
         let bundles: Result<_, _> = bundles.filter_map(Result::transpose).collect();
         Ok(bundles?)
     }

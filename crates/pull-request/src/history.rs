@@ -6,14 +6,14 @@ use std::iter;
 use conduct_git::{Commit, ObjectId, Repository};
 
 use crate::location::{bundle_number, bundle_path, is_named_after, unnumbered_path};
-use crate::range::Range;
+use crate::range::CommitRange;
 use crate::{HistoryError, branch};
 
 /// A pull request, with its work told apart from the commits that only carry its bundle.
 #[derive(Debug)]
 pub struct PullRequest<'a> {
     pub(crate) repository: &'a Repository,
-    pub(crate) range: Range,
+    pub(crate) range: CommitRange,
     number: Option<u64>,
     path: String,
     /// Every commit but the bundle commits, parents first.
@@ -30,7 +30,7 @@ impl<'a> PullRequest<'a> {
         base: &str,
         head: &str,
     ) -> Result<Self, HistoryError> {
-        let (range, number) = (Range::load(repository, base, head)?, number.into());
+        let (range, number) = (CommitRange::load(repository, base, head)?, number.into());
         let is_own = |path: &&String| {
             let named = bundle_number(path);
             named.is_none() || number.is_none() || named == number
@@ -49,7 +49,7 @@ impl<'a> PullRequest<'a> {
         number: Option<u64>,
         base: &str,
     ) -> Result<Self, HistoryError> {
-        let range = Range::load(repository, base, "HEAD")?;
+        let range = CommitRange::load(repository, base, "HEAD")?;
         let path = match number {
             Some(number) => bundle_path(number),
             None => path_of_branch(repository, &range)?,
@@ -59,7 +59,7 @@ impl<'a> PullRequest<'a> {
 
     fn with_path(
         repository: &'a Repository,
-        range: Range,
+        range: CommitRange,
         number: Option<u64>,
         path: String,
     ) -> Self {
@@ -140,7 +140,10 @@ impl<'a> PullRequest<'a> {
 }
 
 /// In a stack, the commits of the branch below are here too, and its bundle is not this one's.
-fn path_of_branch(repository: &Repository, range: &Range) -> Result<String, conduct_git::Error> {
+fn path_of_branch(
+    repository: &Repository,
+    range: &CommitRange,
+) -> Result<String, conduct_git::Error> {
     let own = repository.branch_names()?;
     if let Some(path) = range.added_bundles.first() {
         let is_among = |names: &[String]| names.iter().any(|name| is_named_after(path, name));

@@ -23,7 +23,7 @@ mod summary;
 pub use attach::{AttachError, Attachment, BindOptions, Bindings};
 pub use branch::default_branch;
 pub use check::{Check, Conclusion};
-pub use committed::Bundle;
+pub use committed::BundleFile;
 pub use error::HistoryError;
 pub use history::PullRequest;
 pub use location::{KEY_SET_PATH, RECORDS_DIR, bundle_number, bundle_path, is_bundle_path};

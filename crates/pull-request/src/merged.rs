@@ -11,7 +11,7 @@ use crate::{HistoryError, branch};
 
 /// A branch, and every bundle that it has had.
 #[derive(Clone, Debug)]
-pub struct Merged {
+pub struct MergedBranch {
     /// The branch that was read.
     pub branch: String,
     /// Its last commit.
@@ -39,7 +39,7 @@ pub struct MergedBundle {
     pub position: usize,
 }
 
-impl Merged {
+impl MergedBranch {
     /// Reads `branch`, or else the default branch.
     pub fn read(repository: &Repository, branch: Option<&str>) -> Result<Self, HistoryError> {
         let (branch, tip) = find_branch(repository, branch)?;

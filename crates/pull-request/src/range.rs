@@ -8,21 +8,21 @@ use crate::location::{RECORDS_DIR, is_bundle_path};
 use crate::{HistoryError, branch};
 
 #[derive(Debug)]
-pub(crate) struct Range {
+pub(crate) struct CommitRange {
     pub(crate) base: ObjectId,
     pub(crate) head: ObjectId,
     /// Parents first.
     pub(crate) commits: Vec<Commit>,
-    pub(crate) changes: Changes,
+    pub(crate) changes: PathsByCommit,
     /// The bundles that the commits add and the head still has, the last one changed first.
     pub(crate) added_bundles: Vec<String>,
 }
 
 /// The files that each commit changes; for a merge, those that it changes by itself. `None` where
 /// that cannot be told.
-pub(crate) type Changes = HashMap<ObjectId, Option<BTreeSet<String>>>;
+pub(crate) type PathsByCommit = HashMap<ObjectId, Option<BTreeSet<String>>>;
 
-impl Range {
+impl CommitRange {
     pub(crate) fn load(
         repository: &Repository,
         base: &str,
@@ -36,7 +36,7 @@ impl Range {
         let (merges, plain): (Vec<_>, Vec<_>) = commits.iter().partition(|it| it.is_merge());
         let plain = ids(plain);
         let paths = repository.changed_paths(&plain)?;
-        let mut changes: Changes = plain.into_iter().zip(paths).collect();
+        let mut changes: PathsByCommit = plain.into_iter().zip(paths).collect();
         let mut own = repository.own_changes(&merges)?;
         changes.extend(merges.iter().map(|it| (it.id.clone(), own.remove(&it.id))));
 

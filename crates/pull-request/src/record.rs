@@ -33,13 +33,13 @@ pub enum Flaw {
 
 /// The PR record of a bundle that verifies and has every record that it names.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct PrRecord<'r> {
+pub(crate) struct VerifiedPr<'r> {
     verified: Verified<'r>,
     statement: VerifiedStatement<'r>,
     pub(crate) head: &'r str,
 }
 
-impl<'r> PrRecord<'r> {
+impl<'r> VerifiedPr<'r> {
     /// The last PR record of the bundle, none of which a closed key may have signed.
     pub(crate) fn of(report: &'r Report<'_>) -> Result<Self, Flaw> {
         let record = Self::whoever_signed(report)?;

@@ -5,7 +5,7 @@ use std::{env, io};
 
 use crate::agent::Agent;
 use crate::error::Error;
-use crate::settings::Settings;
+use crate::settings::SettingsFile;
 
 const PLUGIN: &str = include_str!("plugin.js");
 
@@ -87,9 +87,9 @@ impl HooksFile {
         self.settings().ok()?.hooks_turned_off_by()
     }
 
-    fn settings(&self) -> Result<Settings, Error> {
+    fn settings(&self) -> Result<SettingsFile, Error> {
         let text = self.text.as_deref().unwrap_or("{}\n");
-        Settings::parse(text).map_err(|problem| self.malformed(problem))
+        SettingsFile::parse(text).map_err(|problem| self.malformed(problem))
     }
 
     /// Whether a command is one that we wrote, for conduct at any path.

@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 
 /// Where a text had white space. Settings can hold secrets, so no copy of them is kept.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Layout {
+pub struct Spacing {
     /// The text, with a dot for each other character.
     dotted: String,
     digest: String,
 }
 
-impl Layout {
+impl Spacing {
     pub fn of(text: &str) -> Self {
         let dot = |c: char| if c.is_whitespace() { c } else { '.' };
         Self {

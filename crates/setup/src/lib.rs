@@ -12,5 +12,5 @@ mod state;
 pub use agent::Agent;
 pub use error::Error;
 pub use hooks::this_program;
-pub use setup::{Change, Setup};
+pub use setup::{FileOutcome, Setup};
 pub use state::set_up_repository;

@@ -10,7 +10,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A parsed settings file. Errors are a sentence about it.
 #[derive(Debug)]
-pub struct Settings {
+pub struct SettingsFile {
     has_byte_order_mark: bool,
     root: CstRootNode,
     top: CstObject,
@@ -25,7 +25,7 @@ struct Hook {
     command: String,
 }
 
-impl Settings {
+impl SettingsFile {
     pub fn parse(text: &str) -> Result<Self, String> {
         let json = text.trim_start_matches(BYTE_ORDER_MARK);
         let options = ParseOptions {

@@ -10,15 +10,15 @@ use crate::agent::Agent;
 use crate::error::Error;
 use crate::files;
 use crate::hooks::HooksFile;
-use crate::layout::Layout;
-use crate::state::{self, Mark, Users, Written};
+use crate::layout::Spacing;
+use crate::state::{self, RepositoryMark, Users, WrittenFile};
 
 /// A repository's setup. While it is open, no other of this user's can be.
 #[derive(Debug)]
 pub struct Setup {
     work_tree: PathBuf,
     identity: String,
-    mark: Mark,
+    mark: RepositoryMark,
     mark_path: PathBuf,
     users: BTreeMap<Agent, Users>,
     users_path: PathBuf,
@@ -27,7 +27,7 @@ pub struct Setup {
 
 /// What became of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum FileOutcome {
     /// It was already as it should be.
     None,
     /// It is new.
@@ -57,7 +57,7 @@ impl Setup {
             })
             .and_then(|turn| turn.lock().map(|()| turn))
             .map_err(|source| Error::Write { path, source })?;
-        let (mark_path, users_path) = (Mark::path(repo), home.join("setup.json"));
+        let (mark_path, users_path) = (RepositoryMark::path(repo), home.join("setup.json"));
         Ok(Self {
             work_tree,
             identity: repo.identity().to_owned(),
@@ -80,10 +80,10 @@ impl Setup {
     }
 
     /// Gives a file in the worktree this text, and remembers how to undo that.
-    pub fn write(&mut self, path: &str, text: &str) -> Result<Change, Error> {
+    pub fn write(&mut self, path: &str, text: &str) -> Result<FileOutcome, Error> {
         let now = self.read(path)?;
         let change = change(now.as_deref(), Some(text));
-        if change == Change::None {
+        if change == FileOutcome::None {
             return Ok(change);
         }
         files::put(&self.in_work_tree(path)?, Some(text), &self.work_tree)?;
@@ -94,15 +94,15 @@ impl Setup {
         let after = text.to_owned();
         self.mark
             .files
-            .insert(path.into(), Written { before, after });
+            .insert(path.into(), WrittenFile { before, after });
         self.save().map(|()| change)
     }
 
     /// Puts back what [`Self::write`] found, unless the file has been changed since.
-    pub fn restore(&mut self, path: &str) -> Result<Change, Error> {
+    pub fn restore(&mut self, path: &str) -> Result<FileOutcome, Error> {
         let now = self.read(path)?;
         let change = match self.mark.files.remove(path) {
-            Some(Written { before, after }) if is_same(now.as_deref(), &after) => {
+            Some(WrittenFile { before, after }) if is_same(now.as_deref(), &after) => {
                 files::put(
                     &self.in_work_tree(path)?,
                     before.as_deref(),
@@ -110,8 +110,10 @@ impl Setup {
                 )?;
                 change(now.as_deref(), before.as_deref())
             }
-            Some(Written { before, .. }) if now.is_some() && now != before => Change::KeptAsChanged,
-            _ => Change::None,
+            Some(WrittenFile { before, .. }) if now.is_some() && now != before => {
+                FileOutcome::KeptAsChanged
+            }
+            _ => FileOutcome::None,
         };
         self.save().map(|()| change)
     }
@@ -129,11 +131,11 @@ impl Setup {
         agent: Agent,
         folder: &Path,
         program: &Path,
-    ) -> Result<Change, Error> {
+    ) -> Result<FileOutcome, Error> {
         let file = hooks_file(agent, folder)?;
         let text = file.with_hooks(program)?;
         let change = change(file.text.as_deref(), Some(&text));
-        if change != Change::None {
+        if change != FileOutcome::None {
             files::put(&file.path, Some(&text), folder)?;
         }
         let name = self
@@ -144,13 +146,13 @@ impl Setup {
         let users = self.users.entry(agent).or_default();
         users.repositories.insert(name.clone());
         if file.without_hooks()?.is_none() {
-            users.layout = file.text.as_deref().map(Layout::of);
+            users.layout = file.text.as_deref().map(Spacing::of);
         }
         self.save().map(|()| change)
     }
 
     /// Stops `agent`'s hooks from acting here, and removes them if no other repository has them.
-    pub fn remove_hooks(&mut self, agent: Agent, folder: &Path) -> Result<Change, Error> {
+    pub fn remove_hooks(&mut self, agent: Agent, folder: &Path) -> Result<FileOutcome, Error> {
         let name = self.mark.agents.remove(&agent);
         state::save(&self.mark_path, &self.mark)?;
         let users = self.users.entry(agent).or_default();
@@ -159,7 +161,7 @@ impl Setup {
             .remove(name.as_ref().unwrap_or(&self.identity));
         let others = users.repositories.len();
         if others > 0 {
-            let change = name.map_or(Change::None, |_| Change::KeptFor(others));
+            let change = name.map_or(FileOutcome::None, |_| FileOutcome::KeptFor(others));
             return self.save().map(|()| change);
         }
         let layout = self.users.remove(&agent).and_then(|users| users.layout);
@@ -167,7 +169,7 @@ impl Setup {
 
         let file = hooks_file(agent, folder)?;
         let Some(rest) = file.without_hooks()? else {
-            return Ok(Change::None);
+            return Ok(FileOutcome::None);
         };
         let is_blank = rest.chars().all(|c| c.is_whitespace() || "{}".contains(c));
         let text = match layout {
@@ -212,12 +214,12 @@ fn hooks_file(agent: Agent, folder: &Path) -> Result<HooksFile, Error> {
     Ok(HooksFile { agent, path, text })
 }
 
-fn change(before: Option<&str>, after: Option<&str>) -> Change {
+fn change(before: Option<&str>, after: Option<&str>) -> FileOutcome {
     match (before, after) {
-        _ if before == after => Change::None,
-        (None, _) => Change::Created,
-        (_, None) => Change::Deleted,
-        _ => Change::Edited,
+        _ if before == after => FileOutcome::None,
+        (None, _) => FileOutcome::Created,
+        (_, None) => FileOutcome::Deleted,
+        _ => FileOutcome::Edited,
     }
 }
 

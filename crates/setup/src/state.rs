@@ -10,20 +10,20 @@ use serde::{Deserialize, Serialize};
 use crate::agent::Agent;
 use crate::error::Error;
 use crate::files;
-use crate::layout::Layout;
+use crate::layout::Spacing;
 
 /// What is kept in a repository's git folder, which its worktrees share and a move takes along.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mark {
+pub struct RepositoryMark {
     /// The agents whose hooks act here, each with the name that [`Users`] knows the repository by.
     pub agents: BTreeMap<Agent, String>,
     /// The files that were changed, by their paths in the worktree.
-    pub files: BTreeMap<String, Written>,
+    pub files: BTreeMap<String, WrittenFile>,
 }
 
 /// A file's text before and after we changed it.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Written {
+pub struct WrittenFile {
     pub before: Option<String>,
     pub after: String,
 }
@@ -33,10 +33,10 @@ pub struct Written {
 pub struct Users {
     pub repositories: BTreeSet<String>,
     /// That of the hooks file before our hooks, if there was such a file.
-    pub layout: Option<Layout>,
+    pub layout: Option<Spacing>,
 }
 
-impl Mark {
+impl RepositoryMark {
     pub fn path(repo: &Repository) -> PathBuf {
         repo.common_dir().join("conduct-setup.json")
     }
@@ -50,7 +50,7 @@ pub fn set_up_repository(folder: &Path, agent: Agent) -> Result<Option<Repositor
         Err(conduct_git::Error::NotARepository { .. }) => return Ok(None),
         found => found?,
     };
-    let mark: Mark = load(&Mark::path(&repo))?;
+    let mark: RepositoryMark = load(&RepositoryMark::path(&repo))?;
     Ok(mark.agents.contains_key(&agent).then_some(repo))
 }
 

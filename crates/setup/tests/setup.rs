@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use conduct_git::Repository;
-use conduct_setup::{Agent, Change, Error, Setup, set_up_repository};
+use conduct_setup::{Agent, Error, FileOutcome, Setup, set_up_repository};
 use conduct_test_support::{Repo, Sandbox, seeded};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -41,12 +41,12 @@ impl Bench {
         }
     }
 
-    fn add(&mut self, program: &str) -> Result<Change, Error> {
+    fn add(&mut self, program: &str) -> Result<FileOutcome, Error> {
         let folder = self.sandbox.path("agent");
         self.setup.add_hooks(CLAUDE, &folder, Path::new(program))
     }
 
-    fn remove(&mut self) -> Change {
+    fn remove(&mut self) -> FileOutcome {
         let folder = self.sandbox.path("agent");
         self.setup.remove_hooks(CLAUDE, &folder).unwrap()
     }
@@ -83,16 +83,16 @@ fn settings_as_users_save_them_come_back_byte_for_byte() {
         pretty,
     ] {
         fs::write(&bench.file, &before).unwrap();
-        assert_eq!(bench.add(PROGRAM).unwrap(), Change::Edited);
+        assert_eq!(bench.add(PROGRAM).unwrap(), FileOutcome::Edited);
         let with_hooks = bench.text();
         assert_eq!(with_hooks.matches("hook claude-code").count(), 4);
         if before.contains('\r') {
             assert!(!with_hooks.replace("\r\n", "").contains('\n'));
         }
-        assert_eq!(bench.add(PROGRAM).unwrap(), Change::None);
-        assert_eq!(bench.remove(), Change::Edited);
+        assert_eq!(bench.add(PROGRAM).unwrap(), FileOutcome::None);
+        assert_eq!(bench.remove(), FileOutcome::Edited);
         assert_eq!(bench.text(), before);
-        assert_eq!(bench.remove(), Change::None);
+        assert_eq!(bench.remove(), FileOutcome::None);
     }
 }
 
@@ -132,7 +132,7 @@ fn a_program_that_moved_replaces_its_hooks_and_keeps_what_the_user_added() {
     group.as_array_mut().unwrap().push(theirs.clone());
     fs::write(&bench.file, settings.to_string()).unwrap();
 
-    assert_eq!(bench.add("/new/conduct").unwrap(), Change::Edited);
+    assert_eq!(bench.add("/new/conduct").unwrap(), FileOutcome::Edited);
     assert_eq!(bench.text(), settings.to_string().replace("/old/", "/new/"));
     bench.remove();
     assert_eq!(
@@ -191,16 +191,16 @@ fn hooks_stay_until_the_last_repository_lets_go_even_one_that_moved() {
     for agent in Agent::ALL {
         let [first, second] = ["first", "second"].map(|name| Repo::init(&sandbox, name));
         let add = |repo| open(&sandbox, repo).add_hooks(agent, &folder, Path::new(PROGRAM));
-        assert_eq!(add(&first).unwrap(), Change::Created);
-        assert_eq!(add(&second).unwrap(), Change::None);
+        assert_eq!(add(&first).unwrap(), FileOutcome::Created);
+        assert_eq!(add(&second).unwrap(), FileOutcome::None);
         let moved = Repo::at(&sandbox, agent.name());
         fs::rename(second.dir(), moved.dir()).unwrap();
 
         let remove = |repo| open(&sandbox, repo).remove_hooks(agent, &folder).unwrap();
-        assert_eq!(remove(&first), Change::KeptFor(1));
+        assert_eq!(remove(&first), FileOutcome::KeptFor(1));
         assert!(!is_set_up(first.dir(), agent));
         assert!(is_set_up(moved.dir(), agent));
-        assert_eq!(remove(&moved), Change::Deleted);
+        assert_eq!(remove(&moved), FileOutcome::Deleted);
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
     }
 }
@@ -221,7 +221,11 @@ fn a_file_is_put_back_unless_someone_changed_it() {
     let restored = ["theirs", "deep/in/ours", "edited"].map(|path| setup.restore(path).unwrap());
     assert_eq!(
         restored,
-        [Change::Edited, Change::Deleted, Change::KeptAsChanged]
+        [
+            FileOutcome::Edited,
+            FileOutcome::Deleted,
+            FileOutcome::KeptAsChanged
+        ]
     );
     assert_eq!(setup.read("theirs").unwrap().unwrap(), "zero\n");
     assert_eq!(setup.read("edited").unwrap().unwrap(), "three\n");

@@ -120,7 +120,7 @@ impl Preparer {
         if before.is_some_and(is_longer) {
             return Err(BuildError::ShorterThanPredecessor);
         }
-        let draft = Draft {
+        let draft = RecordDraft {
             preparer: self,
             facts,
             before,
@@ -146,14 +146,14 @@ impl Preparer {
     }
 }
 
-struct Draft<'a> {
+struct RecordDraft<'a> {
     preparer: &'a Preparer,
     facts: &'a Facts,
     before: Option<&'a Signed>,
     previous_digest: Option<Digest>,
 }
 
-impl Draft<'_> {
+impl RecordDraft<'_> {
     fn v1(&self, checkpoints: Vec<Citation>, acts: &[ActTuple]) -> ConductRecordV1 {
         let facts = self.facts.clone();
         let acts: Vec<_> = acts.iter().cloned().map(Act::from).collect();

@@ -6,7 +6,7 @@ use conduct_record_model::{Id, ShapeError, StatementType, signing};
 use ed25519_dalek::{Signature, VerifyingKey};
 
 use crate::keys::PublicKey;
-use crate::signed::{Header, Signed};
+use crate::signed::{RecordHeader, Signed};
 
 /// Builds and checks statements for a key that signs elsewhere, such as behind an `async` call. It
 /// prepares nothing that holds content or contradicts itself.
@@ -21,7 +21,7 @@ pub struct Preparer {
 #[must_use = "it is no record until `finish` is given its signature"]
 pub struct Prepared {
     message: String,
-    header: Header,
+    header: RecordHeader,
     key: [u8; 32],
 }
 
@@ -102,7 +102,7 @@ impl Preparer {
         signing::check(statement, message.len())?;
         Ok(Prepared {
             message,
-            header: Header::of(statement)?,
+            header: RecordHeader::of(statement)?,
             key: *self.key.as_bytes(),
         })
     }

@@ -12,12 +12,12 @@ use conduct_record_model::{
 pub struct Signed {
     json: String,
     digest: Digest,
-    pub(crate) header: Header,
+    pub(crate) header: RecordHeader,
 }
 
 /// What the builders ask of a statement without parsing it again.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Header {
+pub struct RecordHeader {
     pub typ: StatementType,
     pub key_id: Id,
     pub built_at: Time,
@@ -41,7 +41,7 @@ pub enum ReadError {
     Shape(#[from] ShapeError),
 }
 
-impl Header {
+impl RecordHeader {
     pub fn of(statement: Object<'_>) -> Result<Self, ShapeError> {
         let typ: StatementType = required(statement, "typ")?;
         let is_v2 = typ == StatementType::ConductRecordV2;
@@ -80,7 +80,11 @@ fn length(list: Value<'_>) -> Option<u64> {
 }
 
 impl Signed {
-    pub(crate) fn new(mut signed_bytes: String, signature: Signature, header: Header) -> Self {
+    pub(crate) fn new(
+        mut signed_bytes: String,
+        signature: Signature,
+        header: RecordHeader,
+    ) -> Self {
         let digest = Digest::of(&signed_bytes);
         // `signature` sorts just before `signing_key_id`, and no object follows that.
         let place = signed_bytes.rfind(r#""signing_key_id":"#).unwrap_or(1);
@@ -96,7 +100,7 @@ impl Signed {
     pub fn parse(text: &str) -> Result<Self, ReadError> {
         let document = Document::parse_exact(text, MAX_DEPTH)?;
         let statement = as_object(document.root()).map_err(ShapeError::from)?;
-        let header = Header::of(statement)?;
+        let header = RecordHeader::of(statement)?;
         required::<Signature>(statement, SIGNATURE)?;
 
         let mut json = String::with_capacity(text.len());

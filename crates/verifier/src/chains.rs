@@ -52,7 +52,7 @@ pub(crate) fn check(values: &[Value<'_>], statements: &mut [Checked], by_digest:
             }
             ChainRole::SuccessorOf(earlier) => {
                 statements[index].previous = Some(earlier);
-                let build = |at: usize| extension::Cited::of(values[at], &statements[at]);
+                let build = |at: usize| extension::Citations::of(values[at], &statements[at]);
                 let builds = build(earlier).zip(build(index));
                 if let Some((flag, count)) = builds.and_then(|(a, b)| extension::flag(&a, &b)) {
                     statements[index].flags.add(flag, digest, count);

@@ -10,7 +10,7 @@ use crate::members::member;
 use crate::statement::Checked;
 
 /// The citations of a sound conduct record. A v1 is like a v2 that hides none.
-pub(crate) struct Cited<'d> {
+pub(crate) struct Citations<'d> {
     is_v2: bool,
     cut_off: Option<&'d str>,
     count: u64,
@@ -18,7 +18,7 @@ pub(crate) struct Cited<'d> {
     listed: Array<'d>,
 }
 
-impl<'d> Cited<'d> {
+impl<'d> Citations<'d> {
     pub fn of(record: Value<'d>, checked: &Checked) -> Option<Self> {
         let record = record.as_object().filter(|_| checked.sound)?;
         let checkpoints = record.get("checkpoints")?;
@@ -54,11 +54,11 @@ impl<'d> Cited<'d> {
 }
 
 /// The extension flag of `later`, with its count.
-pub(crate) fn flag(earlier: &Cited<'_>, later: &Cited<'_>) -> Option<(Flag, Option<u64>)> {
+pub(crate) fn flag(earlier: &Citations<'_>, later: &Citations<'_>) -> Option<(Flag, Option<u64>)> {
     if !earlier.is_v2 && !later.is_v2 {
         return None;
     }
-    let cut_off = |build: &Cited<'_>| unix_millis(build.cut_off?);
+    let cut_off = |build: &Citations<'_>| unix_millis(build.cut_off?);
     let in_order = cut_off(earlier)
         .zip(cut_off(later))
         .is_some_and(|(a, b)| a <= b);

@@ -10,7 +10,7 @@ use conduct_record_model::summary::{ActFold, CheckpointSummary, ListsPage, Prote
 use conduct_record_model::{ActTuple, CitationFold, Digest, Shaped, StatementType};
 
 use crate::members::member;
-use crate::report::Reading;
+use crate::report::TakenFor;
 use crate::{Error, ListChecked, Report};
 
 /// A report that is being given lists. It keeps folds and counters, never the lists.
@@ -26,13 +26,13 @@ pub struct ListsCheck<'t> {
 }
 
 /// A list so far: not supplied, folded, or known not to match.
-type Part<F> = Option<Result<F, ListMismatch>>;
+type ListSoFar<F> = Option<Result<F, ListMismatch>>;
 
 #[derive(Debug)]
 struct RecordLists {
     digest: Digest,
-    checkpoints: (CheckpointSummary, Part<CitationFold>),
-    acts: (ProtectionSummary, Part<ActFold>),
+    checkpoints: (CheckpointSummary, ListSoFar<CitationFold>),
+    acts: (ProtectionSummary, ListSoFar<ActFold>),
 }
 
 impl<'t> Report<'t> {
@@ -51,7 +51,7 @@ impl<'t> ListsCheck<'t> {
     /// Takes the next file, which holds one page or an array of them.
     pub fn add(&mut self, file: impl AsRef<[u8]>) -> Result<(), Error> {
         let document = self.report.limits.parse_exact(file.as_ref())?;
-        if matches!(self.report.reading, Reading::Refused(_)) {
+        if matches!(self.report.reading, TakenFor::Refused(_)) {
             return Ok(());
         }
         self.failed_headers.get_or_insert_default();
@@ -156,7 +156,7 @@ fn v2_record<'r>(
 
 /// Adds a page's run of a list, if it has one. A malformed entry outranks any earlier mismatch.
 fn continue_list<F: Default, T: Shaped>(
-    part: &mut Part<F>,
+    part: &mut ListSoFar<F>,
     run: Option<Value<'_>>,
     push: impl Fn(&mut F, T) -> Result<(), ListMismatch>,
 ) {
@@ -237,7 +237,7 @@ fn first_mismatch<const N: usize>(checks: [(bool, ListMismatch); N]) -> Result<(
     failed.map_or(Ok(()), |(_, mismatch)| Err(mismatch))
 }
 
-fn entry(statement_digest: String, part: ListPart, outcome: Part<()>) -> ListChecked {
+fn entry(statement_digest: String, part: ListPart, outcome: ListSoFar<()>) -> ListChecked {
     ListChecked {
         statement_digest,
         part,

@@ -16,7 +16,7 @@ pub struct Report<'t> {
     pub(crate) document: Document<'t>,
     pub(crate) keys: Arc<KeySet>,
     pub(crate) limits: Limits,
-    pub(crate) reading: Reading,
+    pub(crate) reading: TakenFor,
     pub(crate) statements: Vec<Checked>,
     pub(crate) by_digest: ByDigest,
     /// The reasons without an index, apart from `no_statements`.
@@ -27,7 +27,7 @@ pub struct Report<'t> {
 
 /// What the input was taken for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reading {
+pub(crate) enum TakenFor {
     Bundle,
     BareStatement,
     /// The check ended before any statement, perhaps at a place in the text.
@@ -104,14 +104,14 @@ impl Report<'_> {
     /// Where the text is ambiguous, when the reason is `duplicate_key` or `number_not_exact`.
     pub fn ambiguous_at(&self) -> Option<json::Position> {
         match self.reading {
-            Reading::Refused(position) => position,
+            TakenFor::Refused(position) => position,
             _ => None,
         }
     }
 
     pub(crate) fn bundle(&self) -> Option<Object<'_>> {
         let root = self.document.root().as_object();
-        root.filter(|_| self.reading == Reading::Bundle)
+        root.filter(|_| self.reading == TakenFor::Bundle)
     }
 }
 

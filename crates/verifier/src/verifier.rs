@@ -9,7 +9,7 @@ use conduct_record_model::{Bundle, CommitId, KeySet, StatementType};
 
 use crate::chains;
 use crate::keys::Keys;
-use crate::report::Reading;
+use crate::report::TakenFor;
 use crate::statement::{self, Checked};
 use crate::{Error, Expected, Limits, Report};
 
@@ -74,13 +74,13 @@ impl Verifier {
         let listed = check_before_reading(&document, expected)
             .and(listed.map_err(|reason| Refusal(reason, None)));
         let (reading, values, overall) = match listed {
-            Ok(Some(list)) => (Reading::Bundle, list.collect(), vec![]),
-            Ok(None) => (Reading::BareStatement, vec![document.root()], vec![]),
-            Err(Refusal(reason, position)) => (Reading::Refused(position), vec![], vec![reason]),
+            Ok(Some(list)) => (TakenFor::Bundle, list.collect(), vec![]),
+            Ok(None) => (TakenFor::BareStatement, vec![document.root()], vec![]),
+            Err(Refusal(reason, position)) => (TakenFor::Refused(position), vec![], vec![reason]),
         };
         let mut statements = self.check_each(&values, expected, size);
         let by_digest = statement::by_digest(&statements);
-        if reading == Reading::Bundle {
+        if reading == TakenFor::Bundle {
             chains::check(&values, &mut statements, &by_digest);
         }
 

@@ -8,7 +8,7 @@ use conduct_git::Repository;
 use conduct_pull_request::github::{ACTION_PLACEHOLDER, WORKFLOW, WORKFLOW_PATH};
 use conduct_pull_request::{KEY_SET_PATH, RECORDS_DIR};
 use conduct_render::escape;
-use conduct_setup::{Agent, Change, Setup};
+use conduct_setup::{Agent, FileOutcome, Setup};
 
 use crate::status::Status;
 use crate::{home, key_set, keys, output};
@@ -25,7 +25,7 @@ pub struct Args {
 
 /// What was done, and what is left for the user to do.
 #[derive(Default)]
-struct Report {
+struct Results {
     changes: Vec<String>,
     advice: Vec<String>,
     errors: Vec<anyhow::Error>,
@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let home = home::dir()?;
     home::create(&home).with_context(|| format!("cannot create {}", home.display()))?;
     let mut setup = Setup::open(&repo, &home)?;
-    let mut report = Report::default();
+    let mut report = Results::default();
     if args.remove {
         remove(&repo, &mut setup, &args.agents, &mut report);
     } else {
@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Result<Status> {
     report.print()
 }
 
-fn add_key(setup: &mut Setup, report: &mut Report) -> Result<()> {
+fn add_key(setup: &mut Setup, report: &mut Results) -> Result<()> {
     let signer = keys::signer_or_create()?;
     let before = setup.read(KEY_SET_PATH)?.unwrap_or_default();
     let after = key_set::with_own_keys(&before)
@@ -61,7 +61,7 @@ fn add_key(setup: &mut Setup, report: &mut Report) -> Result<()> {
     }
     let id = signer.key_id();
     report.change(change, KEY_SET_PATH, format_args!("has your key {id}"));
-    if change != Change::None {
+    if change != FileOutcome::None {
         report.advise(format_args!(
             "Commit {KEY_SET_PATH} and merge it first: a pull request is checked with the keys of \
              its base."
@@ -70,7 +70,7 @@ fn add_key(setup: &mut Setup, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn add_workflow(setup: &mut Setup, report: &mut Report) -> Result<()> {
+fn add_workflow(setup: &mut Setup, report: &mut Results) -> Result<()> {
     let text = if let Some(theirs) = setup.read(WORKFLOW_PATH)? {
         theirs
     } else {
@@ -87,7 +87,7 @@ fn add_workflow(setup: &mut Setup, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn add_agents(setup: &mut Setup, named: &[Agent], report: &mut Report) {
+fn add_agents(setup: &mut Setup, named: &[Agent], report: &mut Results) {
     let is_wanted = |agent: &Agent| match named {
         [] => agent.is_found(),
         named => named.contains(agent),
@@ -106,7 +106,7 @@ fn add_agents(setup: &mut Setup, named: &[Agent], report: &mut Report) {
     }
 }
 
-fn add_hooks(setup: &mut Setup, agent: Agent, is_named: bool, report: &mut Report) -> Result<()> {
+fn add_hooks(setup: &mut Setup, agent: Agent, is_named: bool, report: &mut Results) -> Result<()> {
     let folder = agent.settings_folder()?;
     if !is_named && agent.would_wait_for_download(&folder) {
         report.advise(format_args!(
@@ -124,7 +124,7 @@ fn add_hooks(setup: &mut Setup, agent: Agent, is_named: bool, report: &mut Repor
     if !acted_before {
         report.did(format_args!("turned on {agent}'s hooks in this repository"));
     }
-    if agent.asks_for_trust() && (change != Change::None || !acted_before) {
+    if agent.asks_for_trust() && (change != FileOutcome::None || !acted_before) {
         report.advise(format_args!(
             "{agent} skips hooks until you trust them: start it, type /hooks, and trust conduct's."
         ));
@@ -138,7 +138,7 @@ fn add_hooks(setup: &mut Setup, agent: Agent, is_named: bool, report: &mut Repor
     Ok(())
 }
 
-fn remove(repo: &Repository, setup: &mut Setup, named: &[Agent], report: &mut Report) {
+fn remove(repo: &Repository, setup: &mut Setup, named: &[Agent], report: &mut Results) {
     let before = setup.agents();
     let agents = if named.is_empty() { &Agent::ALL } else { named };
     for &agent in agents {
@@ -154,7 +154,7 @@ fn remove(repo: &Repository, setup: &mut Setup, named: &[Agent], report: &mut Re
     }
 }
 
-fn remove_hooks(setup: &mut Setup, agent: Agent, report: &mut Report) -> Result<()> {
+fn remove_hooks(setup: &mut Setup, agent: Agent, report: &mut Results) -> Result<()> {
     let folder = agent.settings_folder()?;
     let acted_before = setup.agents().contains(&agent);
     let change = setup.remove_hooks(agent, &folder)?;
@@ -168,7 +168,7 @@ fn remove_hooks(setup: &mut Setup, agent: Agent, report: &mut Report) -> Result<
     Ok(())
 }
 
-fn remove_key(repo: &Repository, setup: &mut Setup, report: &mut Report) -> Result<()> {
+fn remove_key(repo: &Repository, setup: &mut Setup, report: &mut Results) -> Result<()> {
     let records = repo.work_tree().unwrap_or(Path::new("")).join(RECORDS_DIR);
     if !records.exists() {
         return restore(setup, KEY_SET_PATH, report);
@@ -181,12 +181,12 @@ fn remove_key(repo: &Repository, setup: &mut Setup, report: &mut Report) -> Resu
     Ok(())
 }
 
-fn restore(setup: &mut Setup, path: &str, report: &mut Report) -> Result<()> {
+fn restore(setup: &mut Setup, path: &str, report: &mut Results) -> Result<()> {
     report.change(setup.restore(path)?, path, "has its earlier text");
     Ok(())
 }
 
-impl Report {
+impl Results {
     /// Keeps a failure of `step` for the end, so that one bad file stops nothing else.
     fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
         if let Err(error) = step(self) {
@@ -202,15 +202,19 @@ impl Report {
         self.advice.push(text.to_string());
     }
 
-    fn change(&mut self, change: Change, file: impl Display, now: impl Display) {
+    fn change(&mut self, change: FileOutcome, file: impl Display, now: impl Display) {
         self.did(match change {
-            Change::None => return,
-            Change::Created => format!("created {file}, which {now}"),
-            Change::Edited => format!("changed {file}, which now {now}"),
-            Change::Deleted => format!("deleted {file}"),
-            Change::KeptAsChanged => format!("kept {file}: it has changed since conduct wrote it"),
-            Change::KeptFor(1) => format!("kept the hooks in {file} for 1 other repository"),
-            Change::KeptFor(n) => format!("kept the hooks in {file} for {n} other repositories"),
+            FileOutcome::None => return,
+            FileOutcome::Created => format!("created {file}, which {now}"),
+            FileOutcome::Edited => format!("changed {file}, which now {now}"),
+            FileOutcome::Deleted => format!("deleted {file}"),
+            FileOutcome::KeptAsChanged => {
+                format!("kept {file}: it has changed since conduct wrote it")
+            }
+            FileOutcome::KeptFor(1) => format!("kept the hooks in {file} for 1 other repository"),
+            FileOutcome::KeptFor(n) => {
+                format!("kept the hooks in {file} for {n} other repositories")
+            }
         });
     }
 

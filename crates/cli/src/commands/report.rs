@@ -29,7 +29,7 @@ pub struct Args {
     until: Option<Timestamp>,
     /// What each row is about
     #[arg(long, value_enum, default_value = "month", ignore_case = true)]
-    by: Rows,
+    by: RowsBy,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -39,7 +39,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Rows {
+enum RowsBy {
     Month,
     Signer,
     Pr,
@@ -67,9 +67,9 @@ pub fn run(args: &Args) -> Result<Status> {
     }
 
     let by = match args.by {
-        Rows::Month => By::Month,
-        Rows::Signer => By::Signer,
-        Rows::Pr => By::PullRequest,
+        RowsBy::Month => By::Month,
+        RowsBy::Signer => By::Signer,
+        RowsBy::Pr => By::PullRequest,
     };
     let report = Report::new(&sources, by, &period);
     if args.json {

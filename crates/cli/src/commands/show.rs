@@ -40,7 +40,7 @@ pub fn run(args: &Args) -> Result<Status> {
         let report = report.map_err(|error| mistaken::file(error, text));
         let report = report.with_context(|| format!("cannot check {}", input::name(&args.file)))?;
         if args.json {
-            output::print_json(&Shown::new(&report, &clock::now()?))?;
+            output::print_json(&ShownFile::new(&report, &clock::now()?))?;
             return Ok(if report.is_valid() {
                 Status::Success
             } else {
@@ -62,23 +62,23 @@ pub fn run(args: &Args) -> Result<Status> {
 
 /// The lists are empty unless the file is valid.
 #[derive(Serialize)]
-struct Shown<'r> {
+struct ShownFile<'r> {
     #[serde(flatten)]
     result: VerificationResult<'r>,
-    keys: Vec<Key<'r>>,
-    pull_requests: Vec<PullRequest<'r>>,
+    keys: Vec<ShownKey<'r>>,
+    pull_requests: Vec<ShownPullRequest<'r>>,
     conversations: Vec<Conversation<'r>>,
 }
 
 #[derive(Serialize)]
-struct Key<'r> {
+struct ShownKey<'r> {
     kid: &'r str,
     name: Option<&'r str>,
     closed: bool,
 }
 
 #[derive(Serialize)]
-struct PullRequest<'r> {
+struct ShownPullRequest<'r> {
     digest: Digest,
     signing_key_id: &'r str,
     head_sha: Option<&'r str>,
@@ -87,14 +87,14 @@ struct PullRequest<'r> {
     conduct_digests: Vec<Digest>,
 }
 
-impl<'r> Shown<'r> {
+impl<'r> ShownFile<'r> {
     fn new(report: &'r Report<'r>, now: &'r Time) -> Self {
         let (verified, keys) = (report.verified(), report.keys());
         let statements = || verified.into_iter().flat_map(Verified::statements);
         let kids: BTreeSet<_> = statements()
             .map(VerifiedStatement::signing_key_id)
             .collect();
-        let key = |kid| Key {
+        let key = |kid| ShownKey {
             kid,
             name: keys.name(kid),
             closed: keys.is_closed(kid),
@@ -103,13 +103,13 @@ impl<'r> Shown<'r> {
         Self {
             result: report.result(now),
             keys: kids.into_iter().map(key).collect(),
-            pull_requests: pr_records.map(PullRequest::new).collect(),
+            pull_requests: pr_records.map(ShownPullRequest::new).collect(),
             conversations: verified.map(Verified::conversations).unwrap_or_default(),
         }
     }
 }
 
-impl<'r> PullRequest<'r> {
+impl<'r> ShownPullRequest<'r> {
     fn new(record: VerifiedStatement<'r>) -> Self {
         let json = record.json();
         Self {

@@ -7,30 +7,30 @@ use conduct_canonical_json::{Document, Object};
 #[cfg(feature = "schemars")]
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-use self::types::{Common, Line, Source};
+use self::types::{Common, EventLine, LineSource};
 use crate::declare::{Declared, EventError, MAX_BYTES, Result, invalid, member, only};
 use crate::{ConversationId, Event};
 
-const TYPES: [Type; 8] = [
-    Type::of::<types::CallLine>(),
-    Type::of::<types::ActLine>(),
-    Type::of::<types::GoalSealLine>(),
-    Type::of::<types::GoalVerdictLine>(),
-    Type::of::<types::PersonMessageLine>(),
-    Type::of::<types::CompactionLine>(),
-    Type::of::<types::CommitLine>(),
-    Type::of::<types::BillingLine>(),
+const TYPES: [LineType; 8] = [
+    LineType::of::<types::CallLine>(),
+    LineType::of::<types::ActLine>(),
+    LineType::of::<types::GoalSealLine>(),
+    LineType::of::<types::GoalVerdictLine>(),
+    LineType::of::<types::PersonMessageLine>(),
+    LineType::of::<types::CompactionLine>(),
+    LineType::of::<types::CommitLine>(),
+    LineType::of::<types::BillingLine>(),
 ];
 
-struct Type {
+struct LineType {
     name: &'static str,
     read: fn(Object<'_>, Option<&ConversationId>) -> Result<Event>,
     #[cfg(feature = "schemars")]
     schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
-impl Type {
-    const fn of<L: Line>() -> Self {
+impl LineType {
+    const fn of<L: EventLine>() -> Self {
         Self {
             name: L::TYPE,
             read: read::<L>,
@@ -60,13 +60,13 @@ impl Event {
     }
 }
 
-fn read<L: Line>(object: Object<'_>, default: Option<&ConversationId>) -> Result<Event> {
+fn read<L: EventLine>(object: Object<'_>, default: Option<&ConversationId>) -> Result<Event> {
     only(object, "the event", &[&["type"], Common::NAMES, L::NAMES])?;
     let common = Common::read_members(object)?;
     let named = common.conversation.map(|id| ConversationId::new(&id.0));
     let conversation = named.or_else(|| default.cloned());
     let conversation = conversation.ok_or(EventError::Missing("conversation"))?;
-    let (id, kind) = L::read_members(object)?.into_event(&Source {
+    let (id, kind) = L::read_members(object)?.into_event(&LineSource {
         conversation: &conversation,
         id: common.id,
     })?;
@@ -79,7 +79,7 @@ fn read<L: Line>(object: Object<'_>, default: Option<&ConversationId>) -> Result
 }
 
 #[cfg(feature = "schemars")]
-fn schema<L: Line>(generator: &mut SchemaGenerator) -> Schema {
+fn schema<L: EventLine>(generator: &mut SchemaGenerator) -> Schema {
     use crate::declare::{add_member, empty_object};
 
     let mut object = empty_object();

@@ -27,12 +27,12 @@ object! {
 }
 
 /// Where a line is from.
-pub struct Source<'a> {
+pub struct LineSource<'a> {
     pub conversation: &'a ConversationId,
     pub id: Option<DecisionId>,
 }
 
-impl Source<'_> {
+impl LineSource<'_> {
     fn own_id(&self) -> Result<EventId> {
         let id = self.id.as_ref().ok_or(EventError::Missing("id"))?;
         Ok(EventId::within(self.conversation, id.as_str()))
@@ -40,10 +40,10 @@ impl Source<'_> {
 }
 
 /// The members that one type of line has besides the common ones.
-pub trait Line: Declared {
+pub trait EventLine: Declared {
     const TYPE: &str;
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)>;
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)>;
 
     /// The schema of what [`into_event`](Self::into_event) asks of several members together.
     #[cfg(feature = "schemars")]
@@ -89,10 +89,10 @@ object! {
     }
 }
 
-impl Line for CallLine {
+impl EventLine for CallLine {
     const TYPE: &str = "call";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         let substrate = Fingerprint {
             provider: self.provider,
             model: self.model,
@@ -138,10 +138,10 @@ object! {
     }
 }
 
-impl Line for ActLine {
+impl EventLine for ActLine {
     const TYPE: &str = "act";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         let id = source.id.as_ref().ok_or(EventError::Missing("id"))?;
         let tool_name = self.tool_name.as_deref();
         let act = ActTuple::new(id.as_str(), self.mode, self.verdict, tool_name);
@@ -155,10 +155,10 @@ object! {
     }
 }
 
-impl Line for GoalSealLine {
+impl EventLine for GoalSealLine {
     const TYPE: &str = "goal_seal";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         Ok((source.own_id()?, EventKind::GoalSeal(self.contract_sha256)))
     }
 }
@@ -169,10 +169,10 @@ object! {
     }
 }
 
-impl Line for GoalVerdictLine {
+impl EventLine for GoalVerdictLine {
     const TYPE: &str = "goal_verdict";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         let Self { on_goal } = self;
         Ok((source.own_id()?, EventKind::GoalVerdict { on_goal }))
     }
@@ -182,10 +182,10 @@ object! {
     pub struct PersonMessageLine {}
 }
 
-impl Line for PersonMessageLine {
+impl EventLine for PersonMessageLine {
     const TYPE: &str = "person_message";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         Ok((source.own_id()?, EventKind::PersonMessage))
     }
 }
@@ -194,10 +194,10 @@ object! {
     pub struct CompactionLine {}
 }
 
-impl Line for CompactionLine {
+impl EventLine for CompactionLine {
     const TYPE: &str = "compaction";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         Ok((source.own_id()?, EventKind::Compaction))
     }
 }
@@ -212,10 +212,10 @@ object! {
     }
 }
 
-impl Line for CommitLine {
+impl EventLine for CommitLine {
     const TYPE: &str = "commit";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         let id = EventId::within(source.conversation, self.sha.as_str());
         let commit = ReportedCommit {
             repository: self.repository,
@@ -238,10 +238,10 @@ object! {
     }
 }
 
-impl Line for BillingLine {
+impl EventLine for BillingLine {
     const TYPE: &str = "billing";
 
-    fn into_event(self, source: &Source<'_>) -> Result<(EventId, EventKind)> {
+    fn into_event(self, source: &LineSource<'_>) -> Result<(EventId, EventKind)> {
         const CHARGED: &str = "mu_charged_mmu";
         let billing = match (self.mu_status, self.mu_charged_mmu) {
             (MuStatus::Final, Some(charged)) => Billing::Final(charged),

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 #[cfg(feature = "schemars")]
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use crate::declare::{Member, Result, invalid};
+use crate::declare::{MemberValue, Result, invalid};
 use crate::usage::Term;
 use crate::{AgentName, CheckpointId};
 
@@ -21,14 +21,14 @@ use crate::{AgentName, CheckpointId};
 pub struct NotBlank(pub String);
 
 /// A value, or what it must be.
-type Read<T> = std::result::Result<T, String>;
+type ValueOrProblem<T> = std::result::Result<T, String>;
 
 /// `Type: reader => schema`. Without a schema, the type has its own.
 macro_rules! values {
     ($($type:ty: $read:expr $(=> $schema:tt)?;)*) => {$(
-        impl Member for $type {
+        impl MemberValue for $type {
             fn read(value: Value<'_>, name: &'static str) -> Result<Self> {
-                let read: fn(Value<'_>) -> Read<Self> = $read;
+                let read: fn(Value<'_>) -> ValueOrProblem<Self> = $read;
                 read(value).map_err(|problem| invalid(name, problem))
             }
 
@@ -67,7 +67,7 @@ values! {
     Verdict: shaped;
 }
 
-impl<T: Member> Member for Option<T> {
+impl<T: MemberValue> MemberValue for Option<T> {
     const ABSENT: Option<Self> = Some(None);
 
     fn read(value: Value<'_>, name: &'static str) -> Result<Self> {
@@ -80,7 +80,7 @@ impl<T: Member> Member for Option<T> {
     }
 }
 
-impl<T: Member> Member for Box<T> {
+impl<T: MemberValue> MemberValue for Box<T> {
     fn read(value: Value<'_>, name: &'static str) -> Result<Self> {
         T::read(value, name).map(Box::new)
     }
@@ -91,7 +91,7 @@ impl<T: Member> Member for Box<T> {
     }
 }
 
-impl<T: Member> Member for Vec<T> {
+impl<T: MemberValue> MemberValue for Vec<T> {
     fn read(value: Value<'_>, name: &'static str) -> Result<Self> {
         let items = value.as_array();
         let items = items.ok_or_else(|| invalid(name, must_be("an array")))?;
@@ -108,42 +108,42 @@ fn must_be(what: &'static str) -> String {
     Problem::MustBe(what).to_string()
 }
 
-fn text(value: Value<'_>) -> Read<&str> {
+fn text(value: Value<'_>) -> ValueOrProblem<&str> {
     value.as_str().ok_or_else(|| must_be("a string"))
 }
 
-fn not_blank(value: Value<'_>) -> Read<NotBlank> {
+fn not_blank(value: Value<'_>) -> ValueOrProblem<NotBlank> {
     let text = value.as_str().filter(|text| !text.trim().is_empty());
     let text = text.ok_or_else(|| must_be("a string that is not blank"))?;
     Ok(NotBlank(text.to_owned()))
 }
 
-fn term(value: Value<'_>) -> Read<Term> {
+fn term(value: Value<'_>) -> ValueOrProblem<Term> {
     let word = value.as_str().filter(|text| Term::is_word(text));
     let word = word.ok_or_else(|| must_be("1 to 32 letters, digits, `_` and `-`"))?;
     Ok(Term::new(word))
 }
 
-fn shaped<T: Shaped>(value: Value<'_>) -> Read<T> {
+fn shaped<T: Shaped>(value: Value<'_>) -> ValueOrProblem<T> {
     T::decode(value).map_err(|error| error.problem.to_string())
 }
 
-fn parsed<T: FromStr<Err: Display>>(value: Value<'_>) -> Read<T> {
+fn parsed<T: FromStr<Err: Display>>(value: Value<'_>) -> ValueOrProblem<T> {
     T::from_str(text(value)?).map_err(|error| error.to_string())
 }
 
 /// PowerShell prints hashes in upper case.
-fn hex<T: FromStr<Err = ShapeError>>(value: Value<'_>) -> Read<T> {
+fn hex<T: FromStr<Err = ShapeError>>(value: Value<'_>) -> ValueOrProblem<T> {
     T::from_str(&text(value)?.to_ascii_lowercase()).map_err(|error| error.problem.to_string())
 }
 
-fn count(value: Value<'_>) -> Read<u32> {
+fn count(value: Value<'_>) -> ValueOrProblem<u32> {
     let count = Count::decode(value).ok();
     let count = count.and_then(|count| count.get().try_into().ok());
     count.ok_or_else(|| must_be("an integer from 0 to 2^32 − 1"))
 }
 
-fn time(value: Value<'_>) -> Read<Timestamp> {
+fn time(value: Value<'_>) -> ValueOrProblem<Timestamp> {
     let time = value.as_str().and_then(|text| text.parse().ok());
     let time = time.filter(|time| *time >= Timestamp::UNIX_EPOCH);
     time.ok_or_else(|| must_be("an RFC 3339 time with its offset, such as 2027-01-31T12:00:00Z"))

@@ -11,44 +11,44 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::rule::Rule;
+use super::rule::NameRule;
 
 /// Over a thousand times the dearest rate that is listed.
 const MAX_DOLLARS: f64 = 1e6;
 
 /// A whole file: a list of providers, or an object with that list in `providers`.
-pub type File = ObjectOrList<Wrapped, Vec<Provider>>;
+pub type File = ObjectOrList<WithProviders, Vec<ListedProvider>>;
 
 #[derive(Debug, Deserialize)]
-pub struct Wrapped {
-    pub providers: Vec<Provider>,
+pub struct WithProviders {
+    pub providers: Vec<ListedProvider>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(expecting = "a provider")]
 #[allow(clippy::struct_field_names, reason = "the members are the format's")]
-pub struct Provider {
+pub struct ListedProvider {
     pub id: String,
     /// Which other names it has.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub provider_match: Option<Rule>,
+    pub provider_match: Option<NameRule>,
     /// Which models it makes.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub model_match: Option<Rule>,
+    pub model_match: Option<NameRule>,
     /// Whose models it serves at their own prices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback_model_providers: Option<Vec<String>>,
     #[serde(default, skip_serializing)]
-    pub models: Vec<Model>,
+    pub models: Vec<ListedModel>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(expecting = "a model")]
-pub struct Model {
+pub struct ListedModel {
     pub id: String,
     /// A [`Table`](super::table::Table) keeps it apart from the rest.
     #[serde(rename = "match", skip_serializing)]
-    pub rule: Option<Rule>,
+    pub rule: Option<NameRule>,
     /// Of several, the last that is in force holds, or else the first.
     pub prices: ObjectOrList<Rates, Vec<Period>>,
     /// For each rate, the first that applies holds.

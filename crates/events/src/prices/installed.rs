@@ -9,12 +9,12 @@ use super::table::{PriceFileError, PriceTable};
 
 /// What tells one version of the file from the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Version(SystemTime, u64);
+pub struct FileStamp(SystemTime, u64);
 
 /// None if there is no file.
-pub fn version(path: &Path) -> io::Result<Option<Version>> {
+pub fn version(path: &Path) -> io::Result<Option<FileStamp>> {
     match fs::metadata(path) {
-        Ok(file) => Ok(Some(Version(file.modified()?, file.len()))),
+        Ok(file) => Ok(Some(FileStamp(file.modified()?, file.len()))),
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }
@@ -22,7 +22,7 @@ pub fn version(path: &Path) -> io::Result<Option<Version>> {
     }
 }
 
-pub fn read(path: &Path, Version(_, length): Version) -> Result<PriceTable, PriceFileError> {
+pub fn read(path: &Path, FileStamp(_, length): FileStamp) -> Result<PriceTable, PriceFileError> {
     // An empty one may be a pipe, which would not open.
     if !(1..=2 * PriceTable::MAX_BYTES as u64).contains(&length) {
         return Err(PriceFileError::Damaged);

@@ -1,7 +1,7 @@
 //! Finding a model in a table, however its name is dressed up.
 
 use super::feed;
-use super::table::{PriceTable, Section};
+use super::table::{PriceTable, ProviderLines};
 
 /// Routers add one or two, and Bedrock a region and a maker.
 const MAX_PREFIXES: usize = 4;
@@ -9,14 +9,14 @@ const BEDROCK: &str = "aws";
 
 /// A model's entry, and the provider that lists it.
 #[derive(Debug)]
-pub struct Entry {
+pub struct PriceEntry {
     pub provider: String,
-    pub model: feed::Model,
+    pub model: feed::ListedModel,
 }
 
 /// The entry for the model `name` as `provider` serves it: that provider's own, or else the maker's.
 /// With no provider, any that lists the model will do.
-pub fn find(table: &PriceTable, provider: Option<&str>, name: &str) -> Option<Entry> {
+pub fn find(table: &PriceTable, provider: Option<&str>, name: &str) -> Option<PriceEntry> {
     let name = name.to_ascii_lowercase();
     let Some(provider) = provider else {
         let mut sections = table.sections().iter();
@@ -28,9 +28,9 @@ pub fn find(table: &PriceTable, provider: Option<&str>, name: &str) -> Option<En
 
 fn sold_by<'a>(
     table: &'a PriceTable,
-    mut seller: Option<&'a Section>,
+    mut seller: Option<&'a ProviderLines>,
     name: &str,
-) -> Option<Entry> {
+) -> Option<PriceEntry> {
     let mut rest = name;
     for _ in 0..=MAX_PREFIXES {
         let sections = table.sections().iter();
@@ -55,7 +55,7 @@ fn sold_by<'a>(
 }
 
 /// The provider with this id, or with this among its other names.
-fn named<'a>(table: &'a PriceTable, name: &str) -> Option<&'a Section> {
+fn named<'a>(table: &'a PriceTable, name: &str) -> Option<&'a ProviderLines> {
     let letters = |text: &str| text.replace(['-', '_'], "").to_ascii_lowercase();
     let (mut sections, wanted) = (table.sections().iter(), letters(name));
     let by_id = sections
@@ -70,7 +70,7 @@ fn named<'a>(table: &'a PriceTable, name: &str) -> Option<&'a Section> {
 }
 
 /// The entry in a provider's own list, or in those that it falls back on.
-fn listed_by(table: &PriceTable, section: &Section, name: &str) -> Option<Entry> {
+fn listed_by(table: &PriceTable, section: &ProviderLines, name: &str) -> Option<PriceEntry> {
     let mut lists = vec![section];
     for id in section.provider.fallback_model_providers.iter().flatten() {
         if lists.iter().all(|it| it.provider.id != *id) {
@@ -80,12 +80,12 @@ fn listed_by(table: &PriceTable, section: &Section, name: &str) -> Option<Entry>
     listed_in(table, &lists, name)
 }
 
-fn listed_in(table: &PriceTable, lists: &[&Section], name: &str) -> Option<Entry> {
+fn listed_in(table: &PriceTable, lists: &[&ProviderLines], name: &str) -> Option<PriceEntry> {
     spellings(name).iter().find_map(|name| {
         lists.iter().find_map(|section| {
             let model = table.model(section, name)?;
             let provider = section.provider.id.clone();
-            Some(Entry { provider, model })
+            Some(PriceEntry { provider, model })
         })
     })
 }

@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
-use self::lookup::Entry;
+use self::lookup::PriceEntry;
 pub use self::quote::{Origin, Quote, QuotedRate};
 pub use self::table::{PriceFileError, PriceTable};
 use self::tariff::Tariff;
@@ -46,12 +46,12 @@ struct Tables {
     supplied: Option<Arc<PriceTable>>,
     installed: Option<Arc<PriceTable>>,
     /// Where `installed` is read from, and what was there when it last was.
-    file: Option<(PathBuf, Option<installed::Version>)>,
+    file: Option<(PathBuf, Option<installed::FileStamp>)>,
     /// For each table in order, the entries that have been looked for.
-    remembered: [HashMap<Asked, Option<Entry>>; 3],
+    remembered: [HashMap<AskedModel, Option<PriceEntry>>; 3],
 }
 
-type Asked = (Option<Provider>, Model);
+type AskedModel = (Option<Provider>, Model);
 
 /// A call cannot be priced. It is never taken for free.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -177,7 +177,7 @@ impl Prices {
         at: Timestamp,
     ) -> Option<Quote> {
         let at: DateTime = Offset::UTC.to_datetime(at);
-        let quote = |entry: &Entry, origin, table: &PriceTable| {
+        let quote = |entry: &PriceEntry, origin, table: &PriceTable| {
             Some(Quote {
                 provider: entry.provider.clone(),
                 model: entry.model.id.clone(),
@@ -202,7 +202,7 @@ impl Tables {
         &mut self,
         provider: Option<&Provider>,
         models: [Option<&Model>; 2],
-        read: impl Fn(&Entry, Origin, &PriceTable) -> Option<T>,
+        read: impl Fn(&PriceEntry, Origin, &PriceTable) -> Option<T>,
     ) -> Option<T> {
         let mut order = [
             (Origin::Supplied, self.supplied.as_ref()),

@@ -5,7 +5,7 @@ use std::fmt;
 use jiff::civil::{Date, DateTime};
 
 use super::feed::{Rate, Unit};
-use super::lookup::Entry;
+use super::lookup::PriceEntry;
 use super::tariff::Tariff;
 use crate::usage::{Details, Term};
 
@@ -79,7 +79,7 @@ impl fmt::Display for QuotedRate {
     }
 }
 
-pub fn rates(entry: &Entry, at: DateTime, served: &Details) -> Option<Vec<QuotedRate>> {
+pub fn rates(entry: &PriceEntry, at: DateTime, served: &Details) -> Option<Vec<QuotedRate>> {
     let tariff = Tariff::new(&entry.provider, &entry.model, at, served)?;
     let listed = LABELS.into_iter().filter_map(|(unit, label)| {
         let Rate { base, tiers } = tariff.listed(unit)?;
@@ -98,7 +98,7 @@ pub fn rates(entry: &Entry, at: DateTime, served: &Details) -> Option<Vec<Quoted
     Some(listed.collect())
 }
 
-pub fn variants(entry: &Entry, at: DateTime) -> Vec<(String, Vec<QuotedRate>)> {
+pub fn variants(entry: &PriceEntry, at: DateTime) -> Vec<(String, Vec<QuotedRate>)> {
     let standard = rates(entry, at, &Details::default());
     let mut variants: Vec<(String, _)> = Vec::new();
     for (key, word) in entry

@@ -13,27 +13,27 @@ const MAX_BACKTRACKS: usize = 5_000;
 /// A test of a name. Only a pattern minds letter case.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Rule {
+pub enum NameRule {
     Equals(String),
     StartsWith(String),
     EndsWith(String),
     Contains(String),
-    Regex(Pattern),
-    Or(Vec<Rule>),
-    And(Vec<Rule>),
+    Regex(NamePattern),
+    Or(Vec<NameRule>),
+    And(Vec<NameRule>),
 }
 
 /// A regular expression. Compiling one takes longer than all the rest of a look-up, so that waits
 /// for a name that could match.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Pattern {
+pub struct NamePattern {
     text: String,
     #[serde(skip)]
     compiled: OnceLock<Option<Box<Regex>>>,
 }
 
-impl Pattern {
+impl NamePattern {
     fn matches(&self, name: &str) -> bool {
         name.starts_with(&literal_start(&self.text)) && {
             let compiled = self
@@ -46,7 +46,7 @@ impl Pattern {
     }
 }
 
-impl Rule {
+impl NameRule {
     /// Whether `name`, which is in lower case, passes.
     pub fn matches(&self, name: &str) -> bool {
         let is_at = |start: Option<usize>, text: &str| {
@@ -119,7 +119,7 @@ mod tests {
     use super::*;
 
     fn matches(pattern: &str, name: &str) -> bool {
-        serde_json::from_value::<Pattern>(pattern.into())
+        serde_json::from_value::<NamePattern>(pattern.into())
             .unwrap()
             .matches(name)
     }

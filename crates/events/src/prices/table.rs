@@ -11,7 +11,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::feed::{self, ObjectOrList};
-use super::rule::{self, Rule};
+use super::rule::{self, NameRule};
 
 /// The limits are each about ten times what genai-prices needs.
 const MAX_PROVIDERS: usize = 500;
@@ -24,7 +24,7 @@ const MAX_MODEL_BYTES: usize = 32 << 10;
 pub struct PriceTable {
     text: Cow<'static, str>,
     about: About,
-    sections: Vec<Section>,
+    sections: Vec<ProviderLines>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -36,15 +36,15 @@ struct About {
 
 /// One provider's lines.
 #[derive(Debug)]
-pub(super) struct Section {
-    pub provider: feed::Provider,
+pub(super) struct ProviderLines {
+    pub provider: feed::ListedProvider,
     lines: Range<usize>,
     /// Read once they are needed. None if they are damaged.
     rules: OnceLock<Option<Rules>>,
 }
 
 /// Each model's rule, and the place of its prices.
-type Rules = Vec<(Rule, Range<usize>)>;
+type Rules = Vec<(NameRule, Range<usize>)>;
 
 /// Why a price file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -122,7 +122,7 @@ impl PriceTable {
             let mut sections = Vec::new();
             for end in ends {
                 let header = text[start..end].lines().next()?;
-                sections.push(Section {
+                sections.push(ProviderLines {
                     provider: serde_json::from_str(header).ok()?,
                     lines: start + header.len() + 1..end + 1,
                     rules: OnceLock::new(),
@@ -159,19 +159,19 @@ impl PriceTable {
         self.about.models
     }
 
-    pub(super) fn sections(&self) -> &[Section] {
+    pub(super) fn sections(&self) -> &[ProviderLines] {
         &self.sections
     }
 
     /// The first of a provider's models whose rule `name` passes. One that cannot be read has no
     /// prices, so that damage never lets another's stand in.
-    pub(super) fn model(&self, section: &Section, name: &str) -> Option<feed::Model> {
+    pub(super) fn model(&self, section: &ProviderLines, name: &str) -> Option<feed::ListedModel> {
         let prices = match section.rules.get_or_init(|| self.rules(section)) {
             Some(rules) => &self.text[rules.iter().find(|it| it.0.matches(name))?.1.clone()],
             None => "",
         };
         Some(
-            serde_json::from_str(prices).unwrap_or_else(|_| feed::Model {
+            serde_json::from_str(prices).unwrap_or_else(|_| feed::ListedModel {
                 id: name.to_owned(),
                 rule: None,
                 prices: ObjectOrList::List(Vec::new()),
@@ -180,7 +180,7 @@ impl PriceTable {
         )
     }
 
-    fn rules(&self, section: &Section) -> Option<Rules> {
+    fn rules(&self, section: &ProviderLines) -> Option<Rules> {
         let mut end = section.lines.start;
         let lines = self.text[section.lines.clone()].split_inclusive('\n');
         let entries = lines.map(|line| {
@@ -193,7 +193,7 @@ impl PriceTable {
 }
 
 /// Keeps each look-up quick, whatever the file.
-fn check(providers: &[feed::Provider]) -> Result<(), PriceFileError> {
+fn check(providers: &[feed::ListedProvider]) -> Result<(), PriceFileError> {
     within(providers.len(), MAX_PROVIDERS, "providers")?;
     let mut patterns = Vec::new();
     for provider in providers {

@@ -2,7 +2,7 @@
 
 use jiff::civil::DateTime;
 
-use super::feed::{Constraint, Model, ObjectOrList, Period, Rate, Rates, Unit};
+use super::feed::{Constraint, ListedModel, ObjectOrList, Period, Rate, Rates, Unit};
 use crate::Usage;
 use crate::usage::Details;
 
@@ -24,7 +24,12 @@ pub struct Tariff<'a> {
 }
 
 impl<'a> Tariff<'a> {
-    pub fn new(maker: &str, model: &'a Model, at: DateTime, served: &Details) -> Option<Self> {
+    pub fn new(
+        maker: &str,
+        model: &'a ListedModel,
+        at: DateTime,
+        served: &Details,
+    ) -> Option<Self> {
         let standard = standard_rates(model, at)?;
         let (tier, speed) = (served.service_tier.word(), served.speed.word());
         let region = served.region.word();
@@ -179,7 +184,7 @@ fn fast_factor(model: &str) -> f64 {
 }
 
 /// None for a model that is listed without prices.
-fn standard_rates(model: &Model, at: DateTime) -> Option<&Rates> {
+fn standard_rates(model: &ListedModel, at: DateTime) -> Option<&Rates> {
     let rates = match &model.prices {
         ObjectOrList::Object(rates) => rates,
         ObjectOrList::List(periods) => {

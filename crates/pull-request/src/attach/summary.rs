@@ -12,7 +12,7 @@ use conduct_render::{Style, conversations, escape};
 use conduct_verifier::Verified;
 
 use super::binding::{Bindings, Obstacle, Tie};
-use crate::summary::{Tally, commit_line};
+use crate::summary::{CommitTally, commit_line};
 use crate::{bundle_number, is_bundle_path};
 
 impl Display for Bindings<'_> {
@@ -26,7 +26,7 @@ impl Display for Bindings<'_> {
             let line = commit_line(commit, standing, Style::Text);
             writeln!(f, "{line}{:23}{}", "", self.reason(commit, tie))?;
         }
-        writeln!(f, "{}", Tally::from_iter(standings))?;
+        writeln!(f, "{}", CommitTally::from_iter(standings))?;
         let carried = self.carried.iter().map(|it| it.lineage.clone()).collect();
         for (lineages, what) in [
             (&self.added, "Added as you asked"),

@@ -10,16 +10,16 @@ use conduct_record_model::parts::LineageCost;
 use conduct_record_model::{Commit, Id};
 use conduct_signer::Signed;
 
-use crate::record::PrRecord;
+use crate::record::VerifiedPr;
 
 /// One verified version of a bundle.
-pub(super) struct Version {
+pub(super) struct BundleVersion {
     pub(super) head: String,
     pub(super) commits: Vec<Commit>,
-    pub(super) conversations: Vec<Conversation>,
+    pub(super) conversations: Vec<Attributed>,
 }
 
-pub(super) struct Conversation {
+pub(super) struct Attributed {
     pub(super) lineage: Id,
     pub(super) record: Signed,
     pub(super) share: Option<LineageCost>,
@@ -42,7 +42,7 @@ fn key(commit: &Commit) -> (String, bool) {
 
 impl Attributor {
     /// Reads the next version.
-    pub(super) fn read(&mut self, record: PrRecord<'_>) -> Version {
+    pub(super) fn read(&mut self, record: VerifiedPr<'_>) -> BundleVersion {
         let commits: Vec<_> = record.commits().collect();
         let listed: HashSet<_> = commits.iter().map(key).collect();
         let is_new = |commit: &&Commit| !self.seen.contains(&key(commit));
@@ -78,7 +78,7 @@ impl Attributor {
                 }
             };
             let is_enough = found.len() as u64 >= count.unwrap_or_default().max(1);
-            conversations.push(Conversation {
+            conversations.push(Attributed {
                 commits: if is_enough {
                     found
                 } else {
@@ -97,7 +97,7 @@ impl Attributor {
             let known = (it.share.clone(), it.commits.clone());
             (it.lineage.clone(), known)
         }));
-        Version {
+        BundleVersion {
             head: record.head.to_owned(),
             commits,
             conversations,
@@ -106,7 +106,7 @@ impl Attributor {
 }
 
 /// If some bound commit is left without a conversation, the versions have told nothing.
-fn cover(conversations: &mut [Conversation], bound: &Rc<[Commit]>) {
+fn cover(conversations: &mut [Attributed], bound: &Rc<[Commit]>) {
     let binding = conversations.iter().filter(|it| it.binds);
     let covered = binding.flat_map(|it| it.commits.iter());
     let covered: HashSet<_> = covered.map(|commit| commit.sha.as_str()).collect();

@@ -14,15 +14,15 @@ use conduct_record_model::{Count, Id};
 use conduct_signer::Signed;
 use conduct_verifier::Verifier;
 
-use self::attribution::{Attributor, Version};
+use self::attribution::{Attributor, BundleVersion};
 use crate::committed::max_bytes;
 use crate::range::ids;
-use crate::record::PrRecord;
-use crate::{Bundle, HistoryError, PullRequest};
+use crate::record::VerifiedPr;
+use crate::{BundleFile, HistoryError, PullRequest};
 
 /// What the branch's bundle holds.
 #[derive(Debug, Default)]
-pub struct Earlier {
+pub struct EarlierWork {
     /// The conversations that a trusted PR record names.
     pub conversations: Vec<Carried>,
     /// The lineage key and key id of each that cannot be carried: its bundle does not verify or has
@@ -48,12 +48,12 @@ pub struct Carried {
 impl PullRequest<'_> {
     /// Reads what was attached before. A branch with no bundle of its own yet starts from the last
     /// one that it adds: that of the branch below in a stack, or its own under another name.
-    pub fn earlier_work(&self) -> Result<Earlier, HistoryError> {
+    pub fn earlier_work(&self) -> Result<EarlierWork, HistoryError> {
         let own = self.earlier_at(self.bundle_path())?;
         let mut commits = self.range.commits.iter();
         let was_attached = commits.any(|commit| self.changes_bundle(&commit.id));
         match self.range.added_bundles.first() {
-            Some(other) if !was_attached => Ok(Earlier {
+            Some(other) if !was_attached => Ok(EarlierWork {
                 conversations: self.earlier_at(other)?.conversations,
                 ..own
             }),
@@ -61,18 +61,18 @@ impl PullRequest<'_> {
         }
     }
 
-    fn earlier_at(&self, path: &str) -> Result<Earlier, HistoryError> {
+    fn earlier_at(&self, path: &str) -> Result<EarlierWork, HistoryError> {
         let (blobs, newest) = self.versions(path)?;
         if newest.is_empty() {
-            return Ok(Earlier::default());
+            return Ok(EarlierWork::default());
         }
         let keys = self.trusted_keys()?.unwrap_or_default();
         let verifier = Verifier::new(&keys);
         let (mut attributor, mut sources, mut unverified) = (Attributor::default(), vec![], vec![]);
         (self.repository).read_blobs(&blobs, max_bytes(), |index, file| {
-            let bundle = Bundle::committed(path, file);
+            let bundle = BundleFile::committed(path, file);
             let report = bundle.verify(&verifier);
-            let version = report.and_then(|it| Ok(attributor.read(PrRecord::of(&it)?)));
+            let version = report.and_then(|it| Ok(attributor.read(VerifiedPr::of(&it)?)));
             match version {
                 _ if !newest.contains(&index) => {}
                 Ok(version) => sources.push(version),
@@ -103,7 +103,7 @@ impl PullRequest<'_> {
                 .extend(clashes.then(|| (second.lineage.clone(), second.record.key_id().clone())));
             clashes
         });
-        Ok(Earlier {
+        Ok(EarlierWork {
             conversations,
             unverified,
         })
@@ -134,7 +134,7 @@ impl PullRequest<'_> {
         Ok((blobs, newest.map(|(_, places)| places).unwrap_or_default()))
     }
 
-    fn carry(&self, version: Version) -> Result<Vec<Carried>, conduct_git::Error> {
+    fn carry(&self, version: BundleVersion) -> Result<Vec<Carried>, conduct_git::Error> {
         let survivors = survivors::find(self, &version.head, &version.commits)?;
         let carried = version.conversations.into_iter().map(|conversation| {
             let commits = conversation.commits.iter();

@@ -6,7 +6,7 @@ use conduct_git::{Error, ObjectId};
 
 use crate::committed::max_bytes;
 use crate::location::is_bundle_path;
-use crate::{Bundle, KEY_SET_PATH, PullRequest, RECORDS_DIR};
+use crate::{BundleFile, KEY_SET_PATH, PullRequest, RECORDS_DIR};
 
 const WORKFLOWS_DIR: &str = ".github/workflows/";
 const GITLAB_PIPELINE: &str = ".gitlab-ci.yml";
@@ -102,7 +102,7 @@ fn in_base(
     let mut merged = BTreeSet::new();
     if !covered.is_empty() {
         (pull_request.repository).read_blobs(bundles, max_bytes(), |_, file| {
-            merged.extend(Bundle::committed("", file).claimed_commits());
+            merged.extend(BundleFile::committed("", file).claimed_commits());
         })?;
     }
     let own = pull_request.range.commits.iter();

@@ -12,8 +12,8 @@ use conduct_verifier::{Report, Verifier};
 
 pub(crate) use self::cautions::Caution;
 use crate::history::Standing;
-use crate::record::PrRecord;
-use crate::{Bundle, Flaw, HistoryError, PullRequest};
+use crate::record::VerifiedPr;
+use crate::{BundleFile, Flaw, HistoryError, PullRequest};
 
 /// A check's conclusion, in GitHub's terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +56,12 @@ pub(crate) enum Finding {
 #[derive(Debug)]
 pub struct Check<'a> {
     pub(crate) pull_request: &'a PullRequest<'a>,
-    pub(crate) bundle: Option<&'a Bundle>,
+    pub(crate) bundle: Option<&'a BundleFile>,
     pub(crate) keys: Option<&'a KeySet>,
     pub(crate) report: Option<Report<'a>>,
     pub(crate) finding: Finding,
     /// What the PR record says, unless there is a flaw to hold against it.
-    pub(crate) signed: Option<Signed>,
+    pub(crate) signed: Option<Attested>,
     pub(crate) cautions: Vec<Caution>,
     /// Whether this is a merge queue's group, and not one pull request.
     pub(crate) is_queued: bool,
@@ -70,7 +70,7 @@ pub struct Check<'a> {
 
 /// What a verified PR record says.
 #[derive(Debug)]
-pub(crate) struct Signed {
+pub(crate) struct Attested {
     pub(crate) head: String,
     /// The id of the key that signed it.
     pub(crate) signer: String,
@@ -82,7 +82,11 @@ pub(crate) struct Signed {
 
 impl PullRequest<'_> {
     /// Checks `bundle` against this pull request, trusting `keys` alone.
-    pub fn check<'a>(&'a self, bundle: Option<&'a Bundle>, keys: Option<&'a KeySet>) -> Check<'a> {
+    pub fn check<'a>(
+        &'a self,
+        bundle: Option<&'a BundleFile>,
+        keys: Option<&'a KeySet>,
+    ) -> Check<'a> {
         let mut check = self.verify(bundle.map_or(&[], slice::from_ref), keys);
         // Before the head, so that a later push cannot turn a failure into a neutral.
         if let Some(commit) = check.mixed_commit() {
@@ -106,7 +110,7 @@ impl PullRequest<'_> {
     /// its commits since. What can have changed is the keys.
     pub fn check_queued<'a>(
         &'a self,
-        bundles: &'a [Bundle],
+        bundles: &'a [BundleFile],
         keys: Option<&'a KeySet>,
     ) -> Check<'a> {
         let mut check = self.verify(bundles, keys);
@@ -118,7 +122,7 @@ impl PullRequest<'_> {
     }
 
     /// Stops at the first bundle that has a flaw.
-    fn verify<'a>(&'a self, bundles: &'a [Bundle], keys: Option<&'a KeySet>) -> Check<'a> {
+    fn verify<'a>(&'a self, bundles: &'a [BundleFile], keys: Option<&'a KeySet>) -> Check<'a> {
         let mut check = Check {
             pull_request: self,
             bundle: None,
@@ -138,8 +142,8 @@ impl PullRequest<'_> {
                 break;
             };
             let report = bundle.verify(&Verifier::new(keys));
-            match report.and_then(|report| PrRecord::of(check.report.insert(report))) {
-                Ok(record) => check.signed = Some(Signed::read(record, others)),
+            match report.and_then(|report| VerifiedPr::of(check.report.insert(report))) {
+                Ok(record) => check.signed = Some(Attested::read(record, others)),
                 Err(flaw) => {
                     check.finding = Finding::Flawed(flaw);
                     break;
@@ -151,9 +155,9 @@ impl PullRequest<'_> {
     }
 }
 
-impl Signed {
+impl Attested {
     /// `others` are those of the same group of a merge queue.
-    fn read(record: PrRecord<'_>, others: Option<Self>) -> Self {
+    fn read(record: VerifiedPr<'_>, others: Option<Self>) -> Self {
         let mut commits = others.map(|others| others.commits).unwrap_or_default();
         for commit in record.commits() {
             *commits.entry(commit.sha.to_string()).or_default() |= commit.bound;
@@ -229,7 +233,7 @@ impl Check<'_> {
     }
 
     /// The record, if it was signed for one of this pull request's commits.
-    pub(crate) fn own_record(&self) -> Option<&Signed> {
+    pub(crate) fn own_record(&self) -> Option<&Attested> {
         let signed = self.signed.as_ref()?;
         let commits = &self.pull_request.range.commits;
         let is_listed = |commit: &Commit| signed.commits.contains_key(commit.id.as_str());

@@ -188,11 +188,11 @@ fn decode<T: DeserializeOwned>(method: &Method, path: &str, reply: &Reply) -> Re
 /// What an error's body says, with the details that a 422 adds.
 fn explanation(reply: &Reply) -> String {
     #[derive(Deserialize)]
-    struct Body {
+    struct ErrorBody {
         message: String,
         errors: Option<Value>,
     }
-    let Ok(Body { message, errors }) = serde_json::from_slice(reply.body()) else {
+    let Ok(ErrorBody { message, errors }) = serde_json::from_slice(reply.body()) else {
         let reason = reply.status().canonical_reason();
         return reason.unwrap_or("no reason given").to_owned();
     };

@@ -5,7 +5,7 @@ const OUTCOME_MARKER: &str = "\n<!-- conduct:outcome -->\n";
 
 /// A new version of one part of the comment.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Part<'a> {
+pub(super) enum CommentPart<'a> {
     Record(&'a str),
     Outcome(&'a str),
 }
@@ -16,13 +16,13 @@ pub(super) fn is_marked(body: &str) -> bool {
 }
 
 /// `old` with one part replaced.
-pub(super) fn rewrite(old: &str, part: Part<'_>) -> String {
+pub(super) fn rewrite(old: &str, part: CommentPart<'_>) -> String {
     // An edit in the browser saves CRLF.
     let old = old.replace("\r\n", "\n");
     let (old_record, old_outcome) = old.split_once(OUTCOME_MARKER).unwrap_or((&old, ""));
     let (record, outcome) = match part {
-        Part::Record(record) => (record, old_outcome),
-        Part::Outcome(outcome) => (old_record.trim_start_matches(MARKER), outcome),
+        CommentPart::Record(record) => (record, old_outcome),
+        CommentPart::Outcome(outcome) => (old_record.trim_start_matches(MARKER), outcome),
     };
     let (record, outcome) = (record.trim(), outcome.trim());
     if outcome.is_empty() {
@@ -38,10 +38,13 @@ mod tests {
 
     #[test]
     fn each_part_keeps_the_other() {
-        let first = rewrite("", Part::Record("a"));
-        let both = rewrite(&first.replace('\n', "\r\n"), Part::Outcome("x"));
-        let changed = rewrite(&rewrite(&both, Part::Record("b")), Part::Outcome("y"));
+        let first = rewrite("", CommentPart::Record("a"));
+        let both = rewrite(&first.replace('\n', "\r\n"), CommentPart::Outcome("x"));
+        let changed = rewrite(
+            &rewrite(&both, CommentPart::Record("b")),
+            CommentPart::Outcome("y"),
+        );
         assert_eq!(changed, format!("{MARKER}b\n{OUTCOME_MARKER}y"));
-        assert_eq!(rewrite(&changed, Part::Outcome("y")), changed);
+        assert_eq!(rewrite(&changed, CommentPart::Outcome("y")), changed);
     }
 }

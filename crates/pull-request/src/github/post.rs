@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use ureq::http::Method;
 
-use super::comment::{self, Part};
+use super::comment::{self, CommentPart};
 use super::{Client, Error};
 use crate::Conclusion;
 
@@ -66,12 +66,12 @@ impl Client {
         post: &Post,
         number: impl Into<Option<u64>>,
     ) -> Result<Forbidden, Error> {
-        self.post(post, number.into(), Part::Record(&post.comment))
+        self.post(post, number.into(), CommentPart::Record(&post.comment))
     }
 
     /// Posts the outcome check, and adds it to the comment if pull request `number` has one.
     pub fn post_outcome(&self, post: &Post, number: Option<u64>) -> Result<Forbidden, Error> {
-        self.post(post, number, Part::Outcome(&post.comment))
+        self.post(post, number, CommentPart::Outcome(&post.comment))
     }
 
     /// Waits long enough that a series of posts, two writes each, stays under the rate limit.
@@ -79,7 +79,12 @@ impl Client {
         (self.sleep)(2 * WRITE_INTERVAL);
     }
 
-    fn post(&self, post: &Post, number: Option<u64>, part: Part<'_>) -> Result<Forbidden, Error> {
+    fn post(
+        &self,
+        post: &Post,
+        number: Option<u64>,
+        part: CommentPart<'_>,
+    ) -> Result<Forbidden, Error> {
         let app = unless_forbidden(self.create_check_run(post))?;
         let mut forbidden = Forbidden {
             check: app.is_none(),
@@ -128,7 +133,7 @@ impl Client {
         }
     }
 
-    fn comment(&self, number: u64, login: &str, part: Part<'_>) -> Result<(), Error> {
+    fn comment(&self, number: u64, login: &str, part: CommentPart<'_>) -> Result<(), Error> {
         let issues = format!("{}/issues", self.repository_path);
         let comments = format!("{issues}/{number}/comments");
         // Each attempt looks first, since a write that ended in an error may have gone through.
@@ -139,8 +144,8 @@ impl Client {
             let (method, path) = match (&own, part) {
                 (Some(_), _) if new == old => return Ok(()),
                 (Some(own), _) => (Method::PATCH, format!("{issues}/comments/{}", own.id)),
-                (None, Part::Record(_)) => (Method::POST, comments.clone()),
-                (None, Part::Outcome(_)) => return Ok(()),
+                (None, CommentPart::Record(_)) => (Method::POST, comments.clone()),
+                (None, CommentPart::Outcome(_)) => return Ok(()),
             };
             let IgnoredAny = self.call(&method, &path, Some(&json!({ "body": new })))?;
             Ok(())

@@ -53,12 +53,12 @@ pub struct MergeGroup {
 }
 
 #[derive(Deserialize)]
-struct Event {
+struct WorkflowEvent {
     pull_request: Option<Pull>,
     merge_group: Option<MergeGroup>,
 }
 
-impl Event {
+impl WorkflowEvent {
     fn parse(event: &str) -> Result<Self, Error> {
         serde_json::from_str(event).map_err(|error| Error::BadEvent { line: error.line() })
     }
@@ -67,14 +67,14 @@ impl Event {
 impl MergeGroup {
     /// The group of a workflow's event, if the event has one.
     pub fn from_event(event: &str) -> Result<Option<Self>, Error> {
-        Ok(Event::parse(event)?.merge_group)
+        Ok(WorkflowEvent::parse(event)?.merge_group)
     }
 }
 
 impl Pull {
     /// The pull request of a workflow's event, if the event has one.
     pub fn from_event(event: &str) -> Result<Option<Self>, Error> {
-        Ok(Event::parse(event)?.pull_request)
+        Ok(WorkflowEvent::parse(event)?.pull_request)
     }
 
     /// The base branch as this clone last fetched it, if that is newer than [`Branch::sha`].
@@ -139,22 +139,22 @@ impl Client {
     /// them. GitHub lists up to 250, and rebases up to 100.
     pub(crate) fn authorships(&self, number: u64) -> Result<HashSet<Authorship>, Error> {
         #[derive(Deserialize)]
-        struct Entry {
-            commit: Commit,
+        struct ListedCommit {
+            commit: CommitDetails,
         }
         #[derive(Deserialize)]
-        struct Commit {
-            author: Option<Author>,
+        struct CommitDetails {
+            author: Option<CommitAuthor>,
             message: String,
         }
         #[derive(Deserialize)]
-        struct Author {
+        struct CommitAuthor {
             date: Option<Timestamp>,
         }
 
         let path = format!("{}/pulls/{number}/commits?", self.repository_path);
         let mut found = HashSet::new();
-        let listed = self.visit_list(&path, |Entry { commit }| {
+        let listed = self.visit_list(&path, |ListedCommit { commit }| {
             let date = commit.author.and_then(|author| author.date);
             found.extend(date.map(|date| Authorship::new(date.as_second(), &commit.message)));
             Continue::<()>(())

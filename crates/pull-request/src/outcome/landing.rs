@@ -10,7 +10,7 @@ use conduct_git::{Commit, ObjectId, Repository};
 use crate::location::{bundle_number, is_bundle_path};
 use crate::merged::number_in;
 use crate::range::ids;
-use crate::{Bundle, HistoryError};
+use crate::{BundleFile, HistoryError};
 
 /// The most commits that GitHub merges by rebase.
 const LONGEST_REBASE: usize = 100;
@@ -34,12 +34,12 @@ impl Authorship {
 
 /// A commit, and the files that it changes.
 #[derive(Debug)]
-pub(super) struct Change {
+pub(super) struct CommitPaths {
     pub(super) commit: Commit,
     pub(super) paths: BTreeSet<String>,
 }
 
-impl Change {
+impl CommitPaths {
     pub(super) fn load(
         repository: &Repository,
         commits: Vec<Commit>,
@@ -67,11 +67,11 @@ impl Change {
 #[derive(Debug)]
 pub(super) struct Landing {
     /// The commit that the base branch moved to, then its first parents. Never empty.
-    pub(super) line: Vec<Change>,
+    pub(super) line: Vec<CommitPaths>,
     /// How many of those are known to be the pull request's. At least one.
     pub(super) length: usize,
     /// What a merge commit brought in.
-    pub(super) side: Vec<Change>,
+    pub(super) side: Vec<CommitPaths>,
 }
 
 impl Landing {
@@ -86,13 +86,13 @@ impl Landing {
         let linear = line.iter().take_while(|commit| !commit.is_merge()).count();
         line.truncate(linear.max(1));
         let mut landing = Self {
-            line: Change::load(repository, line)?,
+            line: CommitPaths::load(repository, line)?,
             length: 1,
-            side: Change::load(repository, side)?,
+            side: CommitPaths::load(repository, side)?,
         };
         if let Some(path) = landing.line[0].bundle()
             && landing.line[0].is_bundle_commit()
-            && let Some(bundle) = Bundle::at(repository, last, path)?
+            && let Some(bundle) = BundleFile::at(repository, last, path)?
         {
             landing.extend_by_count(&bundle.name, bundle.claimed_commits().len());
         }
@@ -106,7 +106,7 @@ impl Landing {
     /// The path of the pull request's bundle. Later pushes and merges of the base may follow it.
     pub(super) fn bundle(&self) -> Option<&str> {
         let mut changes = self.side.iter().rev().chain(&self.line[..1]);
-        changes.find_map(Change::bundle)
+        changes.find_map(CommitPaths::bundle)
     }
 
     pub(super) fn number(&self) -> Option<u64> {
@@ -124,7 +124,7 @@ impl Landing {
 
     /// Takes in `count` commits of work, with the bundle commits among them.
     fn extend_by_count(&mut self, path: &str, mut count: usize) {
-        let is_own = |change: &&Change| {
+        let is_own = |change: &&CommitPaths| {
             if count == 0 || change.bundle().is_some_and(|other| other != path) {
                 return false;
             }
@@ -136,7 +136,7 @@ impl Landing {
 
     /// Takes in the commits that are copies of the pull request's own.
     pub(super) fn extend_over(&mut self, originals: &HashSet<Authorship>) {
-        let is_copy = |Change { commit, .. }: &&Change| {
+        let is_copy = |CommitPaths { commit, .. }: &&CommitPaths| {
             originals.contains(&Authorship::new(commit.authored_at, &commit.message))
         };
         if !originals.is_empty() {

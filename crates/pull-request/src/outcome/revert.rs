@@ -7,11 +7,11 @@ use std::ops::Range;
 use conduct_git::{Commit, Error, ObjectId, Patch, PatchId, Repository};
 
 use super::Revert;
-use super::landing::{Change, Landing};
+use super::landing::{CommitPaths, Landing};
 use crate::range::ids;
 
 /// Something that a later commit could undo.
-struct Target<'a> {
+struct Undoable<'a> {
     after: &'a ObjectId,
     before: &'a ObjectId,
     /// Which of the pull request's work it holds.
@@ -24,9 +24,9 @@ pub(super) fn find(
     number: Option<u64>,
     later: &[Commit],
 ) -> Result<Option<Revert>, Error> {
-    let later = Change::load(repository, later.to_vec())?;
+    let later = CommitPaths::load(repository, later.to_vec())?;
     let landed = landing.line[..landing.length].iter().chain(&landing.side);
-    let is_work = |change: &&Change| !change.paths.is_empty() && !change.is_bundle_commit();
+    let is_work = |change: &&CommitPaths| !change.paths.is_empty() && !change.is_bundle_commit();
     let work: Vec<_> = landed.filter(is_work).collect();
 
     let mut singles: Vec<_> = (work.iter().enumerate())
@@ -41,13 +41,13 @@ pub(super) fn find(
 
     // Only a commit that changes one of the work's files can reverse it.
     let paths: HashSet<_> = work.iter().flat_map(|change| &change.paths).collect();
-    let overlaps = |change: &&Change| change.paths.iter().any(|path| paths.contains(path));
+    let overlaps = |change: &&CommitPaths| change.paths.iter().any(|path| paths.contains(path));
     let suspects = ids(later.iter().filter(overlaps).map(|change| &change.commit));
     let patches: HashMap<_, _> = iter::zip(&suspects, repository.patches(&suspects)?).collect();
     let mut first = None;
     let mut undone = HashSet::new();
     let origin = repository.origin_name()?;
-    for Change { commit, paths } in &later {
+    for CommitPaths { commit, paths } in &later {
         let patch = patches.get(&commit.id).and_then(Patch::id);
         let mut covered = Vec::from_iter(patch.and_then(|id| by_patch.get(id)).cloned());
         let has_bundle = landing.bundle().is_some_and(|path| paths.contains(path));
@@ -74,8 +74,8 @@ pub(super) fn find(
     }))
 }
 
-fn alone(commit: &Commit, covers: Range<usize>) -> Option<Target<'_>> {
-    Some(Target {
+fn alone(commit: &Commit, covers: Range<usize>) -> Option<Undoable<'_>> {
+    Some(Undoable {
         after: &commit.id,
         before: commit.parents.first()?,
         covers,
@@ -87,7 +87,11 @@ fn alone(commit: &Commit, covers: Range<usize>) -> Option<Target<'_>> {
 /// A run may reach back past what is known to be the pull request's, since undoing it undoes the
 /// pull request's last commit wherever it begins. It does so only while some later commit changes
 /// all of its files, which spares the diffs of ever longer runs.
-fn runs<'a>(landing: &'a Landing, work: &[&Change], later: &[Change]) -> Vec<Target<'a>> {
+fn runs<'a>(
+    landing: &'a Landing,
+    work: &[&CommitPaths],
+    later: &[CommitPaths],
+) -> Vec<Undoable<'a>> {
     let mut runs = Vec::new();
     let mut paths = BTreeSet::new();
     // A revert may take the bundle away, or leave it.
@@ -102,16 +106,17 @@ fn runs<'a>(landing: &'a Landing, work: &[&Change], later: &[Change]) -> Vec<Tar
             continue;
         }
         paths.extend(change.paths.iter());
-        let could_undo = |change: &Change| paths.iter().all(|path| change.paths.contains(*path));
+        let could_undo =
+            |change: &CommitPaths| paths.iter().all(|path| change.paths.contains(*path));
         let may_be_undone = later.iter().any(could_undo);
         if index >= landing.length && !may_be_undone {
             break;
         }
-        let is_next_work = |next: &&Change| next.commit.id == change.commit.id;
+        let is_next_work = |next: &&CommitPaths| next.commit.id == change.commit.id;
         covered += usize::from(work.get(covered).is_some_and(is_next_work));
         // The whole is always tried, since a file that it adds and deletes is in no revert.
         if covered > 0 && (may_be_undone || index + 1 == landing.length) {
-            runs.extend(ends.iter().map(|after| Target {
+            runs.extend(ends.iter().map(|after| Undoable {
                 after,
                 before,
                 covers: 0..covered,
@@ -123,7 +128,7 @@ fn runs<'a>(landing: &'a Landing, work: &[&Change], later: &[Change]) -> Vec<Tar
 
 fn inverse_patches<'a>(
     repository: &Repository,
-    targets: impl Iterator<Item = &'a Target<'a>> + Clone,
+    targets: impl Iterator<Item = &'a Undoable<'a>> + Clone,
 ) -> Result<HashMap<PatchId, Range<usize>>, Error> {
     let pairs: Vec<_> = targets.clone().map(|it| (it.after, it.before)).collect();
     let patches = repository.patches_between(&pairs)?;

@@ -7,12 +7,12 @@ use conduct_record_model::parts::LineageCost;
 use conduct_record_model::{Count, KeySet, Shaped};
 use conduct_verifier::Conversation;
 
-use crate::record::PrRecord;
+use crate::record::VerifiedPr;
 
 /// What one verified bundle says.
 #[derive(Clone, Debug)]
-pub(super) struct Facts {
-    pub(super) signer: Key,
+pub(super) struct BundleFacts {
+    pub(super) signer: SigningKey,
     /// Those that signed any of it, and are closed today.
     pub(super) closed_keys: BTreeSet<String>,
     /// Each id, and whether it is bound.
@@ -23,7 +23,7 @@ pub(super) struct Facts {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Key {
+pub(super) struct SigningKey {
     pub(super) id: String,
     pub(super) name: Option<String>,
 }
@@ -34,8 +34,8 @@ pub(super) struct Told {
     pub(super) lineage: String,
     /// The id of its first call, unless the record is a summary.
     pub(super) first_call: Option<String>,
-    pub(super) signer: Key,
-    pub(super) whole: Spent,
+    pub(super) signer: SigningKey,
+    pub(super) whole: Spending,
     pub(super) calls_without_cost: u64,
     pub(super) refusals: u64,
     /// The pull request's part of it, unless the PR record is too old to say.
@@ -44,12 +44,12 @@ pub(super) struct Told {
 
 /// Priced calls, and what they cost.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Spent {
+pub(super) struct Spending {
     pub(super) calls: u64,
     pub(super) mmu: u64,
 }
 
-impl Key {
+impl SigningKey {
     fn new(id: &str, keys: &KeySet) -> Self {
         Self {
             id: id.to_owned(),
@@ -58,8 +58,8 @@ impl Key {
     }
 }
 
-impl Facts {
-    pub(super) fn of(record: PrRecord<'_>, keys: &KeySet) -> Self {
+impl BundleFacts {
+    pub(super) fn of(record: VerifiedPr<'_>, keys: &KeySet) -> Self {
         let shares = record.cost().map(|cost| {
             let shares = cost.lineages.into_iter();
             let shares = shares.map(|share| (share.lineage_key.to_string(), share));
@@ -79,7 +79,7 @@ impl Facts {
                 .map_or(0, Count::get)
         };
         Self {
-            signer: Key::new(record.signer(), keys),
+            signer: SigningKey::new(record.signer(), keys),
             closed_keys: record.closed_keys().map(String::from).collect(),
             commits: (record.commits().map(|it| (it.sha.to_string(), it.bound))).collect(),
             unlisted: (count("total"), count("bound").min(count("total"))),
@@ -93,7 +93,7 @@ impl Told {
         let build = conversation.build();
         let calls = build.json().get("checkpoints").and_then(Value::as_array);
         let first_call = calls.and_then(|mut it| it.next()?.get("checkpoint_id")?.as_str());
-        let whole = conversation.cost().map(|cost| Spent {
+        let whole = conversation.cost().map(|cost| Spending {
             calls: cost.row_count.get(),
             mmu: cost.model_cost_mmu.get(),
         });
@@ -103,7 +103,7 @@ impl Told {
         Self {
             lineage: lineage.map_or_else(|| build.digest().to_string(), String::from),
             first_call: first_call.map(String::from),
-            signer: Key::new(build.signing_key_id(), keys),
+            signer: SigningKey::new(build.signing_key_id(), keys),
             calls_without_cost: (conversation.calls().unwrap_or(0)).saturating_sub(whole.calls),
             whole,
             refusals: refusals.map(|tool| tool.count).sum(),

@@ -12,8 +12,8 @@ use conduct_git::Repository;
 use conduct_record_model::Bundle;
 use jiff::Timestamp;
 
-use self::facts::{Facts, Key};
-use self::once::{Counted, Counter};
+use self::facts::{BundleFacts, SigningKey};
+use self::once::{Counter, Figures};
 use self::read::Rejection;
 use crate::HistoryError;
 use crate::merged::MergedBundle;
@@ -34,7 +34,7 @@ pub enum By {
 pub struct Source {
     name: String,
     branch: String,
-    bundles: Vec<(MergedBundle, Result<Facts, Rejection>)>,
+    bundles: Vec<(MergedBundle, Result<BundleFacts, Rejection>)>,
 }
 
 impl Source {
@@ -77,11 +77,11 @@ enum Group<'a> {
         is_kid: bool,
         text: &'a str,
     },
-    Pull(Pull<'a>),
+    Pull(PullId<'a>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Pull<'a> {
+struct PullId<'a> {
     /// Its repository's place among the sources.
     source: usize,
     /// Its number or, if that is not known, its bundle's name.
@@ -90,11 +90,11 @@ struct Pull<'a> {
 
 #[derive(Debug, Default)]
 struct Sums<'a> {
-    pulls: HashSet<Pull<'a>>,
+    pulls: HashSet<PullId<'a>>,
     conversations: HashSet<usize>,
     keys: BTreeSet<&'a str>,
     last_merge: Option<Timestamp>,
-    counted: Counted,
+    counted: Figures,
     commits: u64,
     bound_commits: u64,
 }
@@ -118,7 +118,8 @@ impl<'a> Report<'a> {
         });
         let mut bundles: Vec<_> = bundles.collect();
         // Of a stack that is merged at once, the shortest is the lowest.
-        let length = |facts: &Result<Facts, _>| facts.as_ref().map_or(0, |it| it.commits.len());
+        let length =
+            |facts: &Result<BundleFacts, _>| facts.as_ref().map_or(0, |it| it.commits.len());
         bundles
             .sort_by_key(|(_, bundle, facts)| (bundle.merged_at, bundle.position, length(facts)));
 
@@ -138,7 +139,7 @@ impl<'a> Report<'a> {
             };
             let name = Bundle::name_at(&bundle.path).unwrap_or_default();
             let id = bundle.number.ok_or(name);
-            let (pull, at) = (Pull { source, id }, bundle.merged_at);
+            let (pull, at) = (PullId { source, id }, bundle.merged_at);
             let (commits, bound) = counter.commits(facts);
             if counts {
                 report.add(pull, at, &facts.signer, |sums| {
@@ -160,7 +161,13 @@ impl<'a> Report<'a> {
     }
 
     /// Counts something that `key` signed, in its row and in the total.
-    fn add(&mut self, pull: Pull<'a>, at: Timestamp, key: &'a Key, count: impl Fn(&mut Sums<'a>)) {
+    fn add(
+        &mut self,
+        pull: PullId<'a>,
+        at: Timestamp,
+        key: &'a SigningKey,
+        count: impl Fn(&mut Sums<'a>),
+    ) {
         let group = match self.by {
             By::Month => Group::Month(at.strftime("%Y-%m").to_string()),
             By::Signer => Group::Signer {

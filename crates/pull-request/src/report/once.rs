@@ -10,20 +10,20 @@ use conduct_record_model::parts::{LineageCost, Span};
 use conduct_record_model::values::SpanTime;
 use jiff::Timestamp;
 
-use super::facts::{Facts, Spent, Told};
+use super::facts::{BundleFacts, Spending, Told};
 
 /// What counts of one conversation in one bundle, or of many.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Counted {
+pub(super) struct Figures {
     /// The calls that led to merged commits.
-    pub(super) share: Spent,
+    pub(super) share: Spending,
     /// All the calls.
-    pub(super) whole: Spent,
+    pub(super) whole: Spending,
     pub(super) calls_without_cost: u64,
     pub(super) refusals: u64,
 }
 
-impl Counted {
+impl Figures {
     pub(super) fn add(&mut self, other: &Self) {
         self.share = self.share.with(other.share, u64::saturating_add);
         self.whole = self.whole.with(other.whole, u64::saturating_add);
@@ -33,7 +33,7 @@ impl Counted {
     }
 }
 
-impl Spent {
+impl Spending {
     fn with(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
         Self {
             calls: combine(self.calls, other.calls),
@@ -50,7 +50,7 @@ impl Spent {
 #[derive(Default)]
 pub(super) struct Counter<'a> {
     commits: HashSet<&'a str>,
-    conversations: Vec<Seen>,
+    conversations: Vec<CountedSoFar>,
     /// Places in `conversations`, by lineage key and first call: two people can use one name.
     by_first_call: HashMap<(&'a str, &'a str), usize>,
     /// The last with each lineage key, and whether its first call is known.
@@ -58,15 +58,15 @@ pub(super) struct Counter<'a> {
 }
 
 #[derive(Default)]
-struct Seen {
-    counted: Counted,
+struct CountedSoFar {
+    counted: Figures,
     /// Each share so far, with how much of it was counted.
-    shares: Vec<(Stretches, Spent)>,
+    shares: Vec<(Stretches, Spending)>,
 }
 
 impl<'a> Counter<'a> {
     /// How many of a bundle's commits are new, and how many are newly bound.
-    pub(super) fn commits(&mut self, facts: &'a Facts) -> (u64, u64) {
+    pub(super) fn commits(&mut self, facts: &'a BundleFacts) -> (u64, u64) {
         let (mut commits, mut bound) = facts.unlisted;
         for (id, is_bound) in &facts.commits {
             if self.commits.insert(id) {
@@ -78,7 +78,7 @@ impl<'a> Counter<'a> {
     }
 
     /// A number that stands for the conversation, and what is new in this telling of it.
-    pub(super) fn conversation(&mut self, told: &'a Told) -> (usize, Counted) {
+    pub(super) fn conversation(&mut self, told: &'a Told) -> (usize, Figures) {
         let place = self.identify(told);
         let seen = &mut self.conversations[place];
         let before = seen.counted;
@@ -86,7 +86,7 @@ impl<'a> Counter<'a> {
         // However the shares overlap, they come to no more than the whole.
         let room = told.whole.with(before.whole, u64::max).less(before.share);
         let share = told.share.as_ref().map_or(whole, |it| seen.new_part(it));
-        let new = Counted {
+        let new = Figures {
             share: share.with(room, u64::min),
             whole,
             calls_without_cost: (told.calls_without_cost).saturating_sub(before.calls_without_cost),
@@ -103,7 +103,7 @@ impl<'a> Counter<'a> {
         let namesake = namesake.filter(|(_, is_known)| !is_known || first.is_none());
         let place = exact.copied().or(namesake.map(|(place, _)| place));
         let place = place.unwrap_or_else(|| {
-            self.conversations.push(Seen::default());
+            self.conversations.push(CountedSoFar::default());
             self.conversations.len() - 1
         });
         (self.by_first_call).extend(first.map(|first| ((lineage, first), place)));
@@ -113,14 +113,14 @@ impl<'a> Counter<'a> {
     }
 }
 
-impl Seen {
+impl CountedSoFar {
     /// A share, less the earlier ones that lie within it.
-    fn new_part(&mut self, share: &LineageCost) -> Spent {
+    fn new_part(&mut self, share: &LineageCost) -> Spending {
         let stretches = Stretches::of(&share.spans);
         if self.shares.iter().any(|(old, _)| old.contains(&stretches)) {
-            return Spent::default();
+            return Spending::default();
         }
-        let spent = Spent {
+        let spent = Spending {
             calls: share.row_count.get(),
             mmu: share.model_cost_mmu.get(),
         };

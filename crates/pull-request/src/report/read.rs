@@ -8,11 +8,11 @@ use conduct_record_model::KeySet;
 use conduct_verifier::Verifier;
 use rayon::prelude::*;
 
-use super::facts::Facts;
+use super::facts::BundleFacts;
 use crate::committed::{key_set, keys_at, max_bytes};
-use crate::merged::{Merged, MergedBundle, find_branch};
-use crate::record::PrRecord;
-use crate::{Bundle, Flaw, HistoryError, KEY_SET_PATH, RECORDS_DIR, is_bundle_path};
+use crate::merged::{MergedBranch, MergedBundle, find_branch};
+use crate::record::VerifiedPr;
+use crate::{BundleFile, Flaw, HistoryError, KEY_SET_PATH, RECORDS_DIR, is_bundle_path};
 
 /// Fewer bundles than this are not worth a git process of their own.
 const SMALLEST_BATCH: usize = 64;
@@ -38,10 +38,10 @@ impl From<Flaw> for Rejection {
 pub(super) fn all(
     repository: &Repository,
     branch: Option<&str>,
-) -> Result<(Merged, Vec<Result<Facts, Rejection>>), HistoryError> {
+) -> Result<(MergedBranch, Vec<Result<BundleFacts, Rejection>>), HistoryError> {
     let (branch, tip) = find_branch(repository, branch)?;
     let Some(keys) = keys_at(repository, &tip)? else {
-        let merged = Merged::read_up_to(repository, branch, tip)?;
+        let merged = MergedBranch::read_up_to(repository, branch, tip)?;
         let (cause, message) = ("no_key_set", format!("the branch has no {KEY_SET_PATH}"));
         let rejections = vec![Err(Rejection { cause, message }); merged.bundles.len()];
         return Ok((merged, rejections));
@@ -49,7 +49,7 @@ pub(super) fn all(
 
     // The tip has nearly all of them, so those need not wait for the walk through history.
     let (merged, verified) = thread::scope(|scope| {
-        let walk = scope.spawn(|| Merged::read_up_to(repository, branch, tip.clone()));
+        let walk = scope.spawn(|| MergedBranch::read_up_to(repository, branch, tip.clone()));
         let verified = repository
             .files_under(&tip, &[RECORDS_DIR])
             .and_then(|files| {
@@ -95,15 +95,16 @@ fn verify(
     repository: &Repository,
     keys: &KeySet,
     blobs: impl Iterator<Item = ObjectId>,
-) -> Result<HashMap<ObjectId, Result<Facts, Flaw>>, Error> {
+) -> Result<HashMap<ObjectId, Result<BundleFacts, Flaw>>, Error> {
     let (blobs, verifier) = (blobs.collect::<Vec<_>>(), Verifier::new(keys));
     let size = blobs.len().div_ceil(rayon::current_num_threads());
     let batches = blobs.par_chunks(size.max(SMALLEST_BATCH)).map(|blobs| {
         let mut batch = Vec::with_capacity(blobs.len());
         repository.read_blobs(blobs, max_bytes(), |place, file| {
-            let bundle = Bundle::committed("", file);
+            let bundle = BundleFile::committed("", file);
             let report = bundle.verify(&verifier);
-            let facts = report.and_then(|it| Ok(Facts::of(PrRecord::whoever_signed(&it)?, keys)));
+            let facts =
+                report.and_then(|it| Ok(BundleFacts::of(VerifiedPr::whoever_signed(&it)?, keys)));
             batch.push((blobs[place].clone(), facts));
         })?;
         Ok(batch)
@@ -113,8 +114,8 @@ fn verify(
 }
 
 /// Git leaves a file unread that is too large, and one that was never fetched.
-fn why_unread(repository: &Repository, merged: &Merged, bundle: &MergedBundle) -> Rejection {
-    match Bundle::at(repository, &merged.line[bundle.position], &bundle.path) {
+fn why_unread(repository: &Repository, merged: &MergedBranch, bundle: &MergedBundle) -> Rejection {
+    match BundleFile::at(repository, &merged.line[bundle.position], &bundle.path) {
         Ok(_) => Flaw::TooLarge.into(),
         Err(error) => Rejection {
             cause: "bundle_not_fetched",
@@ -128,7 +129,7 @@ fn why_unread(repository: &Repository, merged: &Merged, bundle: &MergedBundle) -
 /// The order of merges is the one clock that a key's holder cannot set.
 fn closings<'k>(
     repository: &Repository,
-    merged: &Merged,
+    merged: &MergedBranch,
     keys: &'k KeySet,
 ) -> Result<HashMap<&'k str, usize>, Error> {
     let closed = keys.iter().map(|(kid, _)| kid);

@@ -7,7 +7,7 @@ use conduct_render::{Style, conversations, problems};
 use conduct_verifier::Report;
 use serde_json::json;
 
-use super::{Tally, commit_line, some_of};
+use super::{CommitTally, commit_line, some_of};
 use crate::check::{Caution, Finding};
 use crate::committed::max_bytes;
 use crate::{Check, Flaw, KEY_SET_PATH, RECORDS_DIR};
@@ -95,7 +95,7 @@ impl Check<'_> {
         })
     }
 
-    pub(super) fn tally(&self) -> Tally {
+    pub(super) fn tally(&self) -> CommitTally {
         self.standings().map(|(_, standing)| standing).collect()
     }
 

@@ -13,14 +13,14 @@ use crate::history::Standing;
 
 /// How many commits there are of each standing.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct CommitTally {
     bound: usize,
     unbound: usize,
     merges: usize,
     total: usize,
 }
 
-impl FromIterator<Standing> for Tally {
+impl FromIterator<Standing> for CommitTally {
     fn from_iter<I: IntoIterator<Item = Standing>>(standings: I) -> Self {
         let mut tally = Self::default();
         for standing in standings {
@@ -35,7 +35,7 @@ impl FromIterator<Standing> for Tally {
     }
 }
 
-impl Display for Tally {
+impl Display for CommitTally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let total = counted(self.total as u64, "commit");
         write!(f, "{} of {total} bound", self.bound)?;

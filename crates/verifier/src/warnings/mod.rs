@@ -12,7 +12,7 @@ use conduct_record_model::json::Object;
 use conduct_record_model::{Digest, ShapeError, Shaped, StatementType};
 
 use crate::members::{conduct_digests, lineage_key};
-use crate::report::Reading;
+use crate::report::TakenFor;
 use crate::{Entry, Report, Subject, Warned};
 
 impl Report<'_> {
@@ -61,7 +61,7 @@ fn all<'r>(report: &'r Report<'_>) -> impl Iterator<Item = Warned<'r>> {
         .statements()
         .filter(|entry| entry.checked.signed_by_test_key);
     let test_keys = first_of_each(by_test_key.filter_map(Entry::signing_key_id), |kid| *kid);
-    let ended_early = matches!(report.reading, Reading::Refused(_));
+    let ended_early = matches!(report.reading, TakenFor::Refused(_));
     let private = report.keys().private_kids().iter();
     let private = private.filter(move |_| !ended_early);
     let private_keys = first_of_each(private.map(String::as_str), |kid| *kid);

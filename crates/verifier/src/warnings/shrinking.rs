@@ -2,11 +2,11 @@
 
 use conduct_record_model::{Count, Digest, Mmu, Shaped};
 
-use super::steps::{self, Build};
+use super::steps::{self, SoundBuild};
 use crate::{Report, members};
 
 /// A figure of a build, unless it is missing or misshapen.
-type Measure = fn(Build<'_>) -> Option<u64>;
+type Measure = fn(SoundBuild<'_>) -> Option<u64>;
 
 pub(super) fn builds(report: &Report<'_>, measure: Measure) -> impl Iterator<Item = Digest> {
     steps::all(report).filter_map(move |(earlier, later)| {
@@ -14,11 +14,11 @@ pub(super) fn builds(report: &Report<'_>, measure: Measure) -> impl Iterator<Ite
     })
 }
 
-pub(super) fn calls(build: Build<'_>) -> Option<u64> {
+pub(super) fn calls(build: SoundBuild<'_>) -> Option<u64> {
     members::calls(build.record, build.is_v2)
 }
 
-pub(super) fn acts(build: Build<'_>) -> Option<u64> {
+pub(super) fn acts(build: SoundBuild<'_>) -> Option<u64> {
     let protection = build.record.get("protection")?;
     if build.is_v2 {
         Count::decode(protection.get("acts_total")?)
@@ -29,7 +29,7 @@ pub(super) fn acts(build: Build<'_>) -> Option<u64> {
     }
 }
 
-pub(super) fn cost(build: Build<'_>) -> Option<u64> {
+pub(super) fn cost(build: SoundBuild<'_>) -> Option<u64> {
     let amount = build.record.get("cost")?.get("model_cost_mmu")?;
     Mmu::decode(amount).ok().map(Mmu::get)
 }

@@ -7,13 +7,13 @@ use crate::{Entry, Report};
 
 /// A sound conduct record.
 #[derive(Clone, Copy)]
-pub(super) struct Build<'r> {
+pub(super) struct SoundBuild<'r> {
     pub digest: Digest,
     pub is_v2: bool,
     pub record: Object<'r>,
 }
 
-impl<'r> Build<'r> {
+impl<'r> SoundBuild<'r> {
     fn of(entry: Entry<'r>) -> Option<Self> {
         let is_build = entry.checked.is_sound(StatementType::is_conduct_record);
         Some(Self {
@@ -25,9 +25,11 @@ impl<'r> Build<'r> {
 }
 
 /// The earlier and the later build of each unbroken link, in the order of the later ones.
-pub(super) fn all<'r>(report: &'r Report<'_>) -> impl Iterator<Item = (Build<'r>, Build<'r>)> {
+pub(super) fn all<'r>(
+    report: &'r Report<'_>,
+) -> impl Iterator<Item = (SoundBuild<'r>, SoundBuild<'r>)> {
     report.statements().filter_map(|later| {
         let earlier = report.entry(later.checked.previous?);
-        Build::of(earlier).zip(Build::of(later))
+        SoundBuild::of(earlier).zip(SoundBuild::of(later))
     })
 }

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct KeyRow<'a> {
     kid: &'a Id,
     state: &'static str,
     since: &'a Time,
@@ -24,7 +24,7 @@ struct Row<'a> {
     file: String,
 }
 
-impl<'a> Row<'a> {
+impl<'a> KeyRow<'a> {
     fn new(keyring: &Keyring, entry: &'a KeyEntry) -> Self {
         let (state, since) = match &entry.state {
             KeyState::Active => ("active", &entry.added_at),
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<()> {
     let keyring = keys::keyring()?;
     let states = keyring.states()?;
     let entries = states.entries().iter();
-    let rows: Vec<_> = entries.map(|entry| Row::new(&keyring, entry)).collect();
+    let rows: Vec<_> = entries.map(|entry| KeyRow::new(&keyring, entry)).collect();
 
     if let Some(key) = keyring.supplied_key() {
         let (variable, id) = (keys::VARIABLE, key.id());

@@ -8,7 +8,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use conduct_keyring::{Change, Keyring};
+use conduct_keyring::{Activation, Keyring};
 use conduct_record_model::Id;
 use conduct_signer::{PrivateKey, PublicKey};
 use zeroize::Zeroizing;
@@ -107,7 +107,7 @@ fn import(keyring: &Keyring, file: &Path, kid: Option<&Id>) -> Result<()> {
     report(&change)
 }
 
-fn report(change: &Change) -> Result<()> {
+fn report(change: &Activation) -> Result<()> {
     if let Some(retired) = &change.replaced {
         output::note(format_args!(
             "retired key {}; verifiers need the new key set, from `conduct key jwks`",

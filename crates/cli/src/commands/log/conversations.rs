@@ -10,11 +10,11 @@ use conduct_record_model::{Digest, Id, Mmu};
 use conduct_render::escape;
 use serde::Serialize;
 
-use super::{Tokens, left_out, price};
+use super::{TokenCounts, left_out, price};
 use crate::output;
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct ConversationJson<'a> {
     lineage_key: &'a Id,
     conversation: &'a str,
     owner: Option<&'a str>,
@@ -24,7 +24,7 @@ struct Row<'a> {
     calls: u64,
     calls_with_unknown_usage: u64,
     calls_without_price: u64,
-    tokens: Tokens,
+    tokens: TokenCounts,
     model_cost_mmu: Option<Mmu>,
     substrates: &'a BTreeSet<String>,
     agents: &'a BTreeSet<String>,
@@ -35,7 +35,7 @@ struct Row<'a> {
     current: bool,
 }
 
-impl<'a> Row<'a> {
+impl<'a> ConversationJson<'a> {
     fn new(lineage: &'a Lineage) -> Self {
         Self {
             lineage_key: &lineage.key,
@@ -62,7 +62,12 @@ impl<'a> Row<'a> {
 
 pub fn print(lineages: &[Lineage], as_json: bool) -> Result<()> {
     match lineages {
-        _ if as_json => output::print_json(&lineages.iter().map(Row::new).collect::<Vec<_>>()),
+        _ if as_json => output::print_json(
+            &lineages
+                .iter()
+                .map(ConversationJson::new)
+                .collect::<Vec<_>>(),
+        ),
         [] => Ok(()),
         _ => output::write(|out| table(out, lineages)),
     }

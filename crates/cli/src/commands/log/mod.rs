@@ -25,7 +25,7 @@ pub struct Args {
     until: Option<Timestamp>,
     /// Add the calls up in groups, in place of listing conversations
     #[arg(long, value_enum)]
-    by: Option<By>,
+    by: Option<GroupBy>,
     /// Only the conversations behind this commit of the current repository
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum By {
+enum GroupBy {
     Day,
     Month,
     Model,
@@ -43,7 +43,7 @@ enum By {
 }
 
 #[derive(Serialize)]
-struct Tokens {
+struct TokenCounts {
     input: u64,
     cache_read: u64,
     cache_write_5m: u64,
@@ -51,7 +51,7 @@ struct Tokens {
     output: u64,
 }
 
-impl From<[u64; 5]> for Tokens {
+impl From<[u64; 5]> for TokenCounts {
     fn from(counts: [u64; 5]) -> Self {
         Self {
             input: counts[0],
@@ -83,10 +83,10 @@ pub fn run(args: &Args) -> Result<Status> {
 
     let is_empty = if let Some(by) = args.by {
         let (name, grouping) = match by {
-            By::Day => ("day", Grouping::Day),
-            By::Month => ("month", Grouping::Month),
-            By::Model => ("model", Grouping::Model),
-            By::Agent => ("agent", Grouping::Agent),
+            GroupBy::Day => ("day", Grouping::Day),
+            GroupBy::Month => ("month", Grouping::Month),
+            GroupBy::Model => ("model", Grouping::Model),
+            GroupBy::Agent => ("agent", Grouping::Agent),
         };
         let found = ledger.map(|it| it.totals(grouping, args.since, until, behind.as_deref()));
         let found = found.transpose()?.unwrap_or_default();

@@ -9,11 +9,11 @@ use conduct_record_model::Mmu;
 use conduct_render::escape;
 use serde::Serialize;
 
-use super::{Tokens, left_out, price};
+use super::{TokenCounts, left_out, price};
 use crate::output;
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct TotalJson<'a> {
     /// One member, named after what the groups are.
     #[serde(flatten)]
     group: BTreeMap<&'a str, Option<&'a str>>,
@@ -21,12 +21,12 @@ struct Row<'a> {
     calls: u64,
     calls_with_unknown_usage: u64,
     calls_without_price: u64,
-    tokens: Tokens,
+    tokens: TokenCounts,
     model_cost_mmu: Mmu,
 }
 
 pub fn print(by: &str, totals: &[Total], as_json: bool) -> Result<()> {
-    let rows = totals.iter().map(|it| Row {
+    let rows = totals.iter().map(|it| TotalJson {
         group: [(by, it.name.as_deref())].into(),
         conversations: it.conversations,
         calls: it.calls,

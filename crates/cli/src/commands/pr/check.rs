@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use conduct_git::Repository;
 use conduct_pull_request::gitlab::MergeRequest;
-use conduct_pull_request::{Bundle, Conclusion, PullRequest, default_branch};
+use conduct_pull_request::{BundleFile, Conclusion, PullRequest, default_branch};
 
 use super::actions;
 use crate::status::Status;
@@ -47,7 +47,7 @@ pub struct Args {
 }
 
 /// What is to be checked.
-struct Subject {
+struct CheckTarget {
     number: Option<u64>,
     base: String,
     head: String,
@@ -56,7 +56,7 @@ struct Subject {
 
 impl Args {
     /// The options, and for the rest what the CI job says.
-    fn subject(&self, repository: &Repository) -> Result<Subject> {
+    fn subject(&self, repository: &Repository) -> Result<CheckTarget> {
         // The job's commits are not those of some other pull request named on the command line.
         let is_meant = |number| self.number.is_none_or(|given| given == number);
         let pull = actions::event()?.filter(|pull| is_meant(pull.number));
@@ -81,7 +81,7 @@ impl Args {
             (None, default_branch(repository)?, None)
         };
         let needed = "cannot tell which branch this goes into; name it with --base";
-        Ok(Subject {
+        Ok(CheckTarget {
             number: self.number.or(number),
             base: self.base.clone().or(base).context(needed)?,
             head: self.head.clone().or(head).unwrap_or_else(|| "HEAD".into()),
@@ -97,7 +97,7 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
     let bundles = match &args.bundle {
         Some(path) => {
             let text = input::read_text(path, input::MAX_BYTES)?;
-            vec![Bundle::uncommitted(path.display().to_string(), text)]
+            vec![BundleFile::uncommitted(path.display().to_string(), text)]
         }
         None if subject.is_queued => pull_request.added_bundles()?,
         None => Vec::from_iter(pull_request.committed_bundle()?),

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::Check;
+use super::Verification;
 use crate::status::Status;
 use crate::{input, output, progress, trust};
 
@@ -68,7 +68,7 @@ fn is_key_set(file: &Path, in_use: Option<&Path>) -> bool {
     unused
 }
 
-pub fn run(check: &Check<'_>, files: &[PathBuf]) -> Result<Status> {
+pub fn run(check: &Verification<'_>, files: &[PathBuf]) -> Result<Status> {
     let bar = progress::bar("verifying", files.len() as u64);
     let mut statuses = Vec::with_capacity(files.len());
     for batch in files.chunks(BATCH) {
@@ -98,7 +98,7 @@ pub fn run(check: &Check<'_>, files: &[PathBuf]) -> Result<Status> {
 }
 
 #[derive(Serialize)]
-struct Line<'r> {
+struct FileResult<'r> {
     file: &'r str,
     #[serde(flatten)]
     result: Option<VerificationResult<'r>>,
@@ -107,7 +107,7 @@ struct Line<'r> {
 }
 
 /// A file's status, and what to print for it.
-fn one(check: &Check<'_>, file: &Path) -> Result<(Status, Vec<u8>)> {
+fn one(check: &Verification<'_>, file: &Path) -> Result<(Status, Vec<u8>)> {
     let (name, mut text) = (input::name(file), Vec::new());
     let checked = check.file(file, |report| describe(check, &name, Ok(report), &mut text));
     let status = checked.or_else(|error| {
@@ -117,7 +117,7 @@ fn one(check: &Check<'_>, file: &Path) -> Result<(Status, Vec<u8>)> {
 }
 
 fn describe(
-    check: &Check<'_>,
+    check: &Verification<'_>,
     file: &str,
     found: Result<&Report<'_>, &str>,
     out: &mut Vec<u8>,
@@ -127,7 +127,7 @@ fn describe(
         let error = found.err();
         return Ok(output::write_json(
             out,
-            &Line {
+            &FileResult {
                 file,
                 result,
                 error,

@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let from_stdin = files.filter(|file| input::is_stdin(file)).count();
     ensure!(from_stdin <= 1, "standard input can be read only once");
 
-    let check = Check {
+    let check = Verification {
         args,
         trust: args.trust.load()?,
         now: clock::now()?,
@@ -69,13 +69,13 @@ pub fn run(args: &Args) -> Result<Status> {
     }
 }
 
-struct Check<'a> {
+struct Verification<'a> {
     args: &'a Args,
     trust: Trust,
     now: Time,
 }
 
-impl Check<'_> {
+impl Verification<'_> {
     /// Verifies a file, and hands its report to `show`.
     fn file(&self, file: &Path, show: impl FnOnce(&Report<'_>) -> Result<()>) -> Result<Status> {
         let max_bytes = self.args.trust.max_bytes;
