@@ -13,6 +13,12 @@ pub const MAX_DEPTH: u8 = 128;
 pub const MAX_BYTES: usize = tape::FIELD_MAX;
 
 /// The canonical form of JSON text. Numbers are rounded to doubles, as the RFC says.
+///
+/// ```
+/// let canonical = conduct_canonical_json::canonicalize(r#"{"b": [1e2], "a": -0}"#)?;
+/// assert_eq!(canonical, r#"{"a":0,"b":[100]}"#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn canonicalize(text: &str) -> Result<String, Error> {
     let document = Document::parse(text)?;
     let mut canonical = String::with_capacity(text.len());
@@ -21,6 +27,17 @@ pub fn canonicalize(text: &str) -> Result<String, Error> {
 }
 
 /// Parsed JSON, with its text borrowed or owned.
+///
+/// ```
+/// use conduct_canonical_json::{Document, MAX_DEPTH};
+///
+/// let text = r#"{"id": 9007199254740993}"#;
+/// let document = Document::parse(text)?;
+/// assert_eq!(document.root().to_string(), r#"{"id":9007199254740992}"#);
+/// // That number was rounded, so the strict reader refuses it.
+/// assert!(Document::parse_exact(text, MAX_DEPTH).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Document<'t> {
     tape: Tape<'t>,

@@ -18,6 +18,14 @@ const SERDE_JSON_RAW_VALUE: &str = "$serde_json::private::RawValue";
 /// The canonical form of a Rust value.
 ///
 /// Unlike text, a value is never rounded: an integer that a double cannot hold is an error.
+///
+/// ```
+/// use conduct_canonical_json::{SerializeError, to_string};
+///
+/// assert_eq!(to_string(&("a", 2.0))?, r#"["a",2]"#);
+/// assert_eq!(to_string(&u64::MAX), Err(SerializeError::InexactInteger));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn to_string<T: Serialize + ?Sized>(value: &T) -> Result<String> {
     let mut writer = ValueWriter {
         out: String::with_capacity(512),

@@ -149,6 +149,27 @@ macro_rules! doc_of {
 
 /// Declares a struct that is a JSON object. A member may be absent or null if its type is an
 /// `Option`, or if `= value` follows it. With `in "name"`, the object can itself be a member.
+///
+/// ```text
+/// object! { pub struct Sample { model: Model, refused: bool = false, } }
+/// ```
+///
+/// expands to this, and to a `describe` that adds the same members to a schema:
+///
+/// ```text
+/// pub struct Sample { model: Model, refused: bool }
+///
+/// impl Declared for Sample {
+///     const NAMES: &[&str] = &["model", "refused"];
+///
+///     fn read_members(object: Object<'_>) -> Result<Self> {
+///         Ok(Self {
+///             model: member(object, "model", None)?,
+///             refused: member(object, "refused", Some(false))?,
+///         })
+///     }
+/// }
+/// ```
 macro_rules! object {
     (
         $(#[$attribute:meta])*

@@ -78,8 +78,8 @@ pub struct Call {
     pub tokens: Tokens,
     /// The agent that made it, by which its checkpoint can be listed.
     pub agent: Option<AgentName>,
-    /// The id that its reporter has already given out for it. Calls with different ones are never
-    /// taken for one call, whatever their event ids. Without one, the event's id gives it.
+    /// The id that its reporter has already given out for it. Two reports that give different ones
+    /// are two calls, whatever their event ids. Without one, the event's id gives it.
     pub checkpoint_id: Option<CheckpointId>,
     /// Its reporter's commitment, without which it is cited as not bound.
     pub binding: Option<Box<Binding>>,

@@ -21,6 +21,14 @@ pub enum InvalidId {
 }
 
 /// A conversation, by its reporter's id for it. Only its lineage key reaches a record.
+///
+/// ```
+/// use conduct_events::ConversationId;
+///
+/// let key = ConversationId::new("session-1").lineage_key();
+/// assert_eq!(ConversationId::new(key.as_str()).lineage_key(), key);
+/// assert!(ConversationId::new("fix the login bug").is_key());
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ConversationId(Arc<str>);
 

@@ -11,6 +11,16 @@ use crate::process::Git;
 const OLDEST_GIT: (u32, u32) = (2, 39);
 
 /// A repository on disk, seen from one of its worktrees.
+///
+/// ```no_run
+/// let repository = conduct_git::Repository::discover(".".as_ref())?;
+/// let base = repository.resolve("origin/main")?.ok_or("not fetched")?;
+/// let head = repository.resolve("HEAD")?.ok_or("no commit yet")?;
+/// for commit in repository.range(&base, &head)? {
+///     println!("{} {}", commit.id.short(), commit.subject());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Repository {
     work_tree: Option<PathBuf>,

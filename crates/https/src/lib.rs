@@ -62,6 +62,12 @@ pub fn client(url: &Uri, timeout: Duration) -> Result<Agent, Insecure> {
 }
 
 /// The file at `url`.
+///
+/// ```no_run
+/// let url = "https://keys.example/jwks.json".parse()?;
+/// let bytes = conduct_https::get(&url, std::time::Duration::from_secs(15), 1 << 20)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn get(url: &Uri, timeout: Duration, max_bytes: u64) -> Result<Vec<u8>, Error> {
     let response = client(url, timeout)?.get(url).call()?;
     match response.status() {

@@ -11,6 +11,14 @@ use crate::folder::{KeyFolder, Locked};
 
 /// A handle on a folder of keys. Each call reads the folder afresh, so a server that holds one
 /// sees a rotation at once. Only a change creates the folder.
+///
+/// ```
+/// let home = tempfile::tempdir()?;
+/// let keyring = conduct_keyring::Keyring::at(home.path());
+/// let key = keyring.create()?;
+/// assert_eq!(keyring.published(None)?, [key]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Keyring {
     folder: KeyFolder,

@@ -41,6 +41,16 @@ const KEY_TYPE: &str = "OKP";
 const CURVE: &str = "Ed25519";
 
 /// The keys that a verifier trusts, by `kid`.
+///
+/// ```
+/// let keys = conduct_record_model::KeySet::parse(r#"{"keys": [{
+///     "kty": "OKP", "crv": "Ed25519", "alg": "EdDSA", "kid": "ci-1", "name": "CI",
+///     "x": "7CtWBGUSaZJOh9nvHrfss0pWmd18etMwuuoFFJrorfI"
+/// }]}"#)?;
+/// assert_eq!(keys.name("ci-1"), Some("CI"));
+/// assert!(!keys.is_closed("ci-1"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KeySet {
     keys: BTreeMap<String, Option<PublicKeyBytes>>,

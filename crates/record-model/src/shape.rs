@@ -6,6 +6,15 @@ use crate::error::{Problem, ShapeError};
 use crate::pattern::Pattern;
 
 /// A type that the format defines.
+///
+/// ```
+/// use conduct_record_model::json::Document;
+/// use conduct_record_model::{People, Shaped};
+///
+/// let document = Document::parse(r#"{"messages_from_person": null, "compactions": 2}"#)?;
+/// assert_eq!(People::decode(document.root())?.compactions.get(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Shaped: Sized {
     #[doc(hidden)]
     const SHAPE: &'static Shape;

@@ -25,6 +25,14 @@ pub fn report(report: &Report<'_>) -> impl Display {
 }
 
 /// `valid`, `valid, with flags: …` or `invalid: …`. It holds no text from the input.
+///
+/// ```
+/// use conduct_verifier::{KeySet, Verifier};
+///
+/// let report = Verifier::new(&KeySet::default()).verify("{}")?;
+/// assert_eq!(conduct_render::verdict(&report).to_string(), "invalid: 0:unknown_typ");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn verdict(report: &Report<'_>) -> impl Display {
     fmt::from_fn(move |f| {
         if !report.is_valid() {

@@ -12,6 +12,17 @@ const MAX_V1_ACTS: usize = 10_000;
 ///
 /// Past 2,000 citations or 10,000 acts they are folded as they come, and memory stops growing but
 /// for one counter per mode, verdict and tool.
+///
+/// ```
+/// use conduct_signer::Lists;
+/// use conduct_signer::model::{ActTuple, Citation, Mode, Verdict};
+///
+/// let mut lists = Lists::default();
+/// lists.push_citation(Citation::unbound("ic-1".parse()?));
+/// lists.push_act(ActTuple::new("decision-1", Mode::Enforce, Verdict::Block, Some("Bash")));
+/// assert_eq!((lists.citation_count(), lists.act_count()), (1, 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Lists(pub(crate) Form);
 

@@ -9,6 +9,20 @@ use crate::lists::Folds;
 /// Turns a v2 record's lists into the JSON of its lists pages, holding one page at a time.
 ///
 /// Push both lists from their start. Items stored after the record was built are ignored.
+///
+/// ```
+/// use conduct_signer::model::Citation;
+/// use conduct_signer::{Pages, PagesError, Signed};
+///
+/// fn pages_of(record: &Signed, calls: Vec<Citation>) -> Result<Vec<String>, PagesError> {
+///     let (mut pages, mut written) = (Pages::new(record, 1 << 20)?, Vec::new());
+///     for call in calls {
+///         written.extend(pages.push_citation(call));
+///     }
+///     written.push(pages.finish()?);
+///     Ok(written)
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Pages {
     record: ConductRecordV2,

@@ -12,6 +12,19 @@ use crate::{
 };
 
 /// A key that signs nothing that holds content or contradicts itself.
+///
+/// ```
+/// use conduct_signer::{Facts, Lists, Previous, PrivateKey};
+///
+/// let signer = PrivateKey::from_seed(&[7; 32]).signer();
+/// let (org, lineage) = ("org-example".parse()?, "cid:5f0c2a9e71d4b683".parse()?);
+/// let now = "2027-01-05T09:30:00.000Z".parse()?;
+/// let facts = Facts::new(org, lineage, now, 0.into(), 0.into());
+///
+/// let record = signer.conduct_record(&facts, Lists::default(), Previous::None)?;
+/// assert_eq!(record.ok_or("unchanged")?.key_id(), signer.key_id());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Signer {
     preparer: Preparer,

@@ -10,6 +10,15 @@ use crate::{LockfileHash, Model, Provider, Sdk};
 /// What a model call ran on. It prints as its `substrate_id`.
 ///
 /// Store and compare the parts: two fingerprints can share an id.
+///
+/// ```
+/// use conduct_substrate::{Fingerprint, Sdk};
+///
+/// let mut ran_on = Fingerprint::new("openai".parse()?, "gpt-5".parse()?);
+/// ran_on.sdk = Sdk::from_user_agent("OpenAI/Python 2.8.0");
+/// assert_eq!(ran_on.id(), "openai:gpt-5:openai-python@2.8.0");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fingerprint {
     /// Who served the call.

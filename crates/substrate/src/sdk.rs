@@ -9,6 +9,12 @@ use crate::{InvalidName, Package, registry, user_agent};
 /// An SDK and its version, usually `<package>@<version>`: 1 to 128 printable ASCII characters.
 ///
 /// It never holds `:`, so it cannot pass for the lockfile slot of a `substrate_id`.
+///
+/// ```
+/// let sdk = conduct_substrate::Sdk::from_header("@acme/agent/1.4.0").ok_or("blank")?;
+/// assert_eq!((sdk.name(), sdk.version()), ("@acme/agent", Some("1.4.0")));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sdk(Arc<str>);
 text!(Sdk);

@@ -10,6 +10,17 @@ use crate::statement::{ByDigest, Checked};
 use crate::{Failure, Flagged, Limits, ListChecked};
 
 /// The verdict on an input, with everything behind it. It borrows or owns the input's text.
+///
+/// ```
+/// use conduct_verifier::model::codes::Reason;
+/// use conduct_verifier::{KeySet, Verifier};
+///
+/// let bundle = std::fs::read("examples/bundle.json")?;
+/// let report = Verifier::new(&KeySet::default()).verify(&bundle)?;
+/// assert!(report.reasons().any(|failure| failure.reason == Reason::KeyNotFound));
+/// assert!(report.verified().is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "an invalid input gives a report too"]
 pub struct Report<'t> {

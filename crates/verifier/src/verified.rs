@@ -6,6 +6,17 @@ use conduct_record_model::{Digest, ShapeError, Shaped, Statement, StatementType}
 use crate::{Report, members};
 
 /// An input that is valid as a whole.
+///
+/// ```
+/// # use conduct_verifier::{KeySet, Verifier};
+/// # let keys = KeySet::from_bytes(std::fs::read("examples/jwks.json")?)?;
+/// # let bundle = std::fs::read("examples/bundle.json")?;
+/// let report = Verifier::new(&keys).verify(&bundle)?;
+/// for statement in report.verified().ok_or("not valid")?.statements() {
+///     println!("{} by {}", statement.typ(), statement.signing_key_id());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Verified<'r>(&'r Report<'r>);
 

@@ -14,6 +14,15 @@ use crate::statement::{self, Checked};
 use crate::{Error, Expected, Limits, Report};
 
 /// Checks inputs against one set of trusted keys.
+///
+/// ```
+/// use conduct_verifier::{KeySet, Verifier};
+///
+/// let keys = KeySet::from_bytes(std::fs::read("examples/jwks.json")?)?;
+/// let bundle = std::fs::read("examples/bundle.json")?;
+/// assert!(Verifier::new(&keys).verify(&bundle)?.is_valid());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Verifier {
     key_set: Arc<KeySet>,

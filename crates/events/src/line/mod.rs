@@ -42,6 +42,15 @@ impl LineType {
 
 impl Event {
     /// Reads one line of an event file. An event that names no conversation gets `default`.
+    ///
+    /// ```
+    /// use conduct_events::{Event, EventKind};
+    ///
+    /// let line = r#"{"type":"compaction","conversation":"c1","id":"1",
+    ///     "at":"2026-03-02T10:00:00Z"}"#;
+    /// assert_eq!(Event::from_json(line, None)?.kind, EventKind::Compaction);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn from_json(line: &str, default: Option<&ConversationId>) -> Result<Self> {
         if line.len() > MAX_BYTES {
             return Err(EventError::TooLarge);

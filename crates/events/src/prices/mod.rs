@@ -38,6 +38,17 @@ const UNLISTED: [&str; 2] = ["codex-auto-review", "gpt-5.3-codex-spark"];
 const MAX_REMEMBERED: usize = 4096;
 
 /// What calls are priced by. The default is the built-in table alone. Clones share their tables.
+///
+/// ```
+/// use conduct_events::{Prices, Usage};
+/// use conduct_substrate::Fingerprint;
+///
+/// let ran_on = Fingerprint::new("anthropic".parse()?, "claude-sonnet-4-5".parse()?);
+/// let usage = Usage { input: 1000, ..Usage::default() };
+/// let nanos = Prices::default().of(&ran_on, None, "2026-03-02T10:00:00Z".parse()?, &usage)?;
+/// assert_eq!(nanos, 3_000_000);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Prices(Arc<Mutex<Tables>>);
 
@@ -53,7 +64,7 @@ struct Tables {
 
 type AskedModel = (Option<Provider>, Model);
 
-/// A call cannot be priced. It is never taken for free.
+/// A call cannot be priced. It never counts as free.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{model} has no price")]
 pub struct Unpriced {

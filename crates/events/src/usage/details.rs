@@ -111,8 +111,8 @@ impl Term {
         "unspecified",
     ];
 
-    /// The term that `word` names. What is not a [word](Self::is_word) could be content, and is
-    /// taken for the standard.
+    /// The term that `word` names. What is not a [word](Self::is_word) could be content, so it
+    /// is dropped and the term is the standard one.
     pub fn new(word: &str) -> Self {
         let is_standard = Self::STANDARD
             .iter()

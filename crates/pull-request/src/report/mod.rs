@@ -72,7 +72,7 @@ pub struct Report<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Group<'a> {
     Month(String),
-    /// A name is never taken for the key whose id it spells.
+    /// `is_kid` keeps a key's id apart from a name that is spelled the same.
     Signer {
         is_kid: bool,
         text: &'a str,

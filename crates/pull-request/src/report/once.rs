@@ -51,7 +51,7 @@ impl Spending {
 pub(super) struct Counter<'a> {
     commits: HashSet<&'a str>,
     conversations: Vec<CountedSoFar>,
-    /// Places in `conversations`, by lineage key and first call: two people can use one name.
+    /// Indexes into `conversations`, by lineage key and first call: two people can use one name.
     by_first_call: HashMap<(&'a str, &'a str), usize>,
     /// The last with each lineage key, and whether its first call is known.
     by_lineage: HashMap<&'a str, (usize, bool)>,

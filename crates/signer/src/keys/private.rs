@@ -10,6 +10,16 @@ use zeroize::{ZeroizeOnDrop, Zeroizing};
 use super::PublicKey;
 
 /// An Ed25519 private key with its id. It is wiped on drop, and `Debug` shows the public half.
+///
+/// ```
+/// use conduct_signer::PrivateKey;
+///
+/// // A real seed is 32 random bytes.
+/// let key = PrivateKey::from_seed(&[7; 32]);
+/// let read_back = PrivateKey::parse(&key.to_secret_jwk())?;
+/// assert_eq!(read_back.public_key(), key.public_key());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct PrivateKey {
     /// Boxed, so that moving this value leaves no copy behind.
