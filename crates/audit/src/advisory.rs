@@ -1,5 +1,6 @@
 //! Advisories in the OSV format.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use conduct_events::checkout::Ecosystem;
@@ -152,7 +153,7 @@ impl From<Entry> for Kept {
 #[serde(expecting = "an entry of `affected`")]
 struct Entry {
     package: Option<Named>,
-    versions: Option<Vec<String>>,
+    versions: Option<BTreeSet<String>>,
     ranges: Option<Vec<RangeDocument>>,
 }
 

@@ -1,5 +1,7 @@
 //! Which releases of a package an advisory names.
 
+use std::collections::BTreeSet;
+
 use conduct_events::checkout::Ecosystem;
 use serde::Deserialize;
 
@@ -20,7 +22,7 @@ pub(crate) struct Releases {
 impl Releases {
     pub(crate) fn new(
         ecosystem: Ecosystem,
-        versions: Vec<String>,
+        versions: BTreeSet<String>,
         ranges: &[RangeDocument],
     ) -> Self {
         let (mut listed, mut irregular) = (Vec::new(), Vec::new());

@@ -14,6 +14,8 @@ const NPM: &str = r#"{"lockfileVersion":1,"dependencies":{"#;
 const PIPENV: &str = r#"{"_meta":{"pipfile-spec":6},"default":{"#;
 const AFFECTED: &str =
     r#"{"id":"A","affected":[{"package":{"ecosystem":"PyPI","name":"a"},"versions":["#;
+const RANGE: &str = r#"{"id":"A","affected":[{"package":{"ecosystem":"PyPI","name":"a"},
+    "ranges":[{"type":"ECOSYSTEM","events":["#;
 
 const LOCKFILES: [Shape; 13] = [
     ("package-lock.json", NPM, r#""":{},"#, r#""a":{}}}"#),
@@ -45,10 +47,17 @@ const LOCKFILES: [Shape; 13] = [
     ("requirements.txt", "", "a\n", ""),
     ("requirements.txt", "a==1", ",==1", ""),
 ];
-const ADVISORIES: [Shape; 3] = [
+const ADVISORIES: [Shape; 5] = [
     ("advisory", r#"{"id":"A","affected":["#, "{},", "{}]}"),
     ("advisory", r#"{"vulns":["#, "{},", "{}]}"),
     ("advisory", AFFECTED, r#""1","#, r#""1"]}]}"#),
+    ("advisory", AFFECTED, r##""#","##, r#""1"]}]}"#),
+    (
+        "advisory",
+        RANGE,
+        r##"{"fixed":"#"},"##,
+        r#"{"introduced":"0"}]}]}]}"#,
+    ),
 ];
 const EXPORTS: [Shape; 2] = [
     ("export", r#"{"checkpoints":["#, r#"{"a":0},"#, "{}]}"),
