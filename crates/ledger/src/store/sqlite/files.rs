@@ -22,6 +22,10 @@ impl Files {
         }))
     }
 
+    pub fn ledger(&self) -> &Path {
+        &self.0[0].0
+    }
+
     pub fn are_in_place(&self) -> bool {
         self.0.iter().all(|(path, then)| identity(path) == *then)
     }

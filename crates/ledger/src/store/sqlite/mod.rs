@@ -1,5 +1,6 @@
 //! The ledger as a SQLite file.
 
+mod copier;
 mod files;
 mod opening;
 mod turns;
@@ -8,8 +9,9 @@ use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
-use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, ToSql, TransactionState, params_from_iter};
 
+use self::copier::Copier;
 use self::files::Files;
 use self::turns::Turns;
 use super::tables::Table;
@@ -21,6 +23,7 @@ pub struct Sqlite {
     /// Neither is there for a ledger that can only be read.
     files: Option<Files>,
     turns: Option<Turns>,
+    copier: Copier,
     lock_timeout: Duration,
     is_synchronous: bool,
 }
@@ -43,10 +46,25 @@ impl Sqlite {
         let Some(turns) = &self.turns else {
             return self.run("BEGIN IMMEDIATE");
         };
+        self.without_waiting(|| turns.take(self.lock_timeout, || self.run("BEGIN IMMEDIATE")))
+    }
+
+    fn shorten_log(&mut self) -> Result<()> {
+        if let Some(files) = &self.files
+            && self.copier.is_nearly_done(&self.connection, files)?
+        {
+            let copy = "PRAGMA wal_checkpoint(FULL)";
+            // Another writer, or a reader of older pages, puts it off.
+            self.without_waiting(|| Ok(self.connection.execute_batch(copy)?))?;
+        }
+        Ok(())
+    }
+
+    fn without_waiting(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
         self.connection.busy_timeout(Duration::ZERO)?;
-        let locked = turns.take(self.lock_timeout, || self.run("BEGIN IMMEDIATE"));
+        let outcome = work();
         self.connection.busy_timeout(self.lock_timeout)?;
-        locked
+        outcome
     }
 
     /// The file's format, unless it is one that this release does not know.
@@ -79,8 +97,14 @@ impl Store for Sqlite {
             let update = "UPDATE conduct_state SET next_number = ?";
             self.connection.prepare_cached(update)?.execute([number])?;
         }
+        let state = self.connection.transaction_state(Some(MAIN_DB))?;
         self.run("COMMIT")?;
-        self.check()
+        self.check()?;
+        if state == TransactionState::Write {
+            // What is committed is kept whether or not this works.
+            let _ = self.shorten_log();
+        }
+        Ok(())
     }
 
     fn rollback(&mut self) -> Result<()> {
@@ -147,6 +171,8 @@ impl Store for Sqlite {
 
 impl Drop for Sqlite {
     fn drop(&mut self) {
+        // The last connection to close empties the log, and that should be ours.
+        self.copier = Copier::default();
         let Some(files) = self.files.as_ref().filter(|files| !files.are_in_place()) else {
             return;
         };

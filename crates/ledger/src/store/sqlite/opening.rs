@@ -9,6 +9,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::Sqlite;
+use super::copier::Copier;
 use super::files::{self, Files};
 use super::turns::Turns;
 use crate::error::{Error, Result};
@@ -48,6 +49,7 @@ impl Sqlite {
             connection,
             files: None,
             turns: None,
+            copier: Copier::default(),
             lock_timeout,
             is_synchronous: false,
         })
@@ -72,7 +74,7 @@ impl Sqlite {
         store.connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = OFF;
              PRAGMA secure_delete = ON; PRAGMA cache_size = -65536;
-             PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432;",
+             PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 67108864;",
         )?;
         store.turns = Turns::beside(path);
         // Reading opens the write-ahead log, if it was only now turned on.
