@@ -1,13 +1,15 @@
 //! From where a log says a conversation was to the checkouts to look at.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use conduct_agent_log::{Reading, WorkKind};
 use conduct_events::ConversationId;
 use conduct_git::WorkTree;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::checkouts::Visit;
+use crate::commits::folders_named;
 
 /// Each conversation's visits, in order of first mention.
 #[derive(Default)]
@@ -15,7 +17,7 @@ pub(crate) struct Visits {
     pub all: Vec<(ConversationId, Vec<Visit>)>,
     places: HashMap<ConversationId, usize>,
     /// The top of the worktree that each folder is in.
-    tops: HashMap<PathBuf, Option<PathBuf>>,
+    tops: HashMap<OsString, Option<PathBuf>>,
 }
 
 impl Visits {
@@ -65,15 +67,18 @@ impl Visits {
                 WorkKind::Edit { path, .. } => path.parent(),
                 WorkKind::Command { .. } => work.folder.as_deref(),
             };
-            let key = (&work.conversation, folder.and_then(|it| self.top(it)));
-            if let Some(folder) = key.1.clone().filter(|_| !stood_in.contains(&key)) {
-                let (first, last) = (work.started, work.ended.unwrap_or(work.started));
-                let visit = reached.entry(key).or_insert(Visit {
-                    folder,
-                    first,
-                    last,
-                });
-                (visit.first, visit.last) = (visit.first.min(first), visit.last.max(last));
+            let named: Vec<_> = folders_named(work).collect();
+            for folder in folder.into_iter().chain(named.iter().map(PathBuf::as_path)) {
+                let key = (&work.conversation, self.top(folder));
+                if let Some(folder) = key.1.clone().filter(|_| !stood_in.contains(&key)) {
+                    let (first, last) = (work.started, work.ended.unwrap_or(work.started));
+                    let visit = reached.entry(key).or_insert(Visit {
+                        folder,
+                        first,
+                        last,
+                    });
+                    (visit.first, visit.last) = (visit.first.min(first), visit.last.max(last));
+                }
             }
         }
         visits.extend(
@@ -87,7 +92,7 @@ impl Visits {
     }
 
     fn top(&mut self, folder: &Path) -> Option<PathBuf> {
-        if let Some(top) = self.tops.get(folder) {
+        if let Some(top) = self.tops.get(folder.as_os_str()) {
             return top.clone();
         }
         let tree = folder

@@ -3,6 +3,11 @@
 //! This never shows that a commit was made: git does. It only tells which of the commands that were
 //! running at the time could have made it, so it follows no shell's grammar.
 
+use std::env;
+use std::path::PathBuf;
+
+use conduct_agent_log::{Work, WorkKind};
+
 /// The most of a command that is read after one `git`.
 const MOST_READ: usize = 4096;
 /// Git's options that come before the subcommand and take the next word.
@@ -149,13 +154,6 @@ impl<'a> Hints<'a> {
         self.copies || words.iter().any(|word| self.text.contains(word))
     }
 
-    /// The folders that it names as places to work in.
-    pub(super) fn folders(&self) -> impl Iterator<Item = &'a str> {
-        let movers = ["cd", "pushd", "Set-Location", "-C"].into_iter();
-        let rests = movers.flat_map(|word| after_program(self.text, word));
-        rests.filter_map(|rest| Some(words(rest).next()?.0))
-    }
-
     /// How well it fits a commit with this subject that was made in one of these ways.
     pub(super) fn fit(&self, verbs: &[Verb], subject: &str) -> Option<Fit> {
         let subject = subject.trim();
@@ -192,9 +190,28 @@ impl<'a> Hints<'a> {
     }
 }
 
+/// The folders that a command names as places to work in, as seen from where it began.
+pub(crate) fn folders_named(work: &Work) -> impl Iterator<Item = PathBuf> {
+    let text = match &work.kind {
+        WorkKind::Command { text, .. } => text,
+        WorkKind::Edit { .. } => "",
+    };
+    let movers = ["cd", "pushd", "Set-Location", "-C"].into_iter();
+    let rests = movers.flat_map(|word| after_program(text, word));
+    rests.filter_map(|rest| {
+        let named = words(rest).next()?.0;
+        Some(match named.strip_prefix("~/") {
+            Some(under_home) => env::home_dir()?.join(under_home),
+            None => work.folder.clone().unwrap_or_default().join(named),
+        })
+    })
+}
+
 /// What follows each place where `program` is a word that does not start a quotation.
 fn after_program<'a>(text: &'a str, program: &str) -> impl Iterator<Item = &'a str> {
-    text.match_indices(program).filter_map(|(at, found)| {
+    // Few commands have the word, and `contains` is much the quickest way to tell.
+    let places = text.contains(program).then(|| text.match_indices(program));
+    places.into_iter().flatten().filter_map(|(at, found)| {
         let (before, rest) = (&text[..at], &text[at + found.len()..]);
         let rest = rest
             .strip_prefix(".exe")

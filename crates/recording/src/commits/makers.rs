@@ -8,7 +8,7 @@ use conduct_agent_log::{Work, WorkKind};
 use conduct_git::Repository;
 use jiff::{SignedDuration, Timestamp};
 
-use super::command::{Fit, Hints, Verb};
+use super::command::{Fit, Hints, Verb, folders_named};
 use super::history::{Kind, Step};
 use super::places::Places;
 
@@ -86,12 +86,11 @@ impl<'a> Command<'a> {
 
     /// Where it began, and each folder that it names.
     pub(super) fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        let start = self.work.folder.clone();
-        let named = self.hints.folders().map(PathBuf::from);
-        let named: Vec<_> = named
-            .map(|it| start.iter().chain([&it]).collect())
-            .collect();
-        start.into_iter().chain(named)
+        self.work
+            .folder
+            .clone()
+            .into_iter()
+            .chain(folders_named(self.work))
     }
 
     /// The seconds in which it could have committed.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use conduct_recording::checkouts::Occasion::{Other, TurnEnd, TurnStart};
 use conduct_test_support::agent_logs::ClaudeLog;
-use conduct_test_support::{Sandbox, run};
+use conduct_test_support::{Repo, Sandbox, run};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -258,6 +258,28 @@ fn calls_that_are_only_in_a_log_are_unknown_until_they_are_recorded() {
         report(&sandbox, ASK, [0, 1, 3])["gaps"],
         serde_json::json!([])
     );
+}
+
+#[test]
+fn a_checkout_that_a_command_goes_into_counts() {
+    for command in [
+        "cd ../other && npm test",
+        "(pushd '../other/src'; npm test)",
+        "make -C ~/../work/other test",
+    ] {
+        let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
+        let (world, other) = (World::new(&sandbox, &["."]), Repo::init(&sandbox, "other"));
+        other.write("src/index.js", "");
+        other.write("package-lock.json", lockfile("5.6.1"));
+        tick();
+        log.cwd = world.top().to_str().unwrap().into();
+        log.at(Timestamp::now()).shell(command, "");
+        let path = format!(".claude/projects/repo/{}.jsonl", log.session);
+        sandbox.write(sandbox.home(path), log.take());
+        let mut record = world.repo.command(env!("CARGO_BIN_EXE_conduct"));
+        run(record.arg("record")).exits(0);
+        report(&sandbox, &[ASK, &["--repo", "other"]].concat(), [1, 0, 0]);
+    }
 }
 
 #[test]
