@@ -24,6 +24,11 @@ use clap::Parser;
 
 use crate::status::Status;
 
+/// Recording and the gateway free on one thread what another made, which the system's does slowly.
+#[cfg(feature = "full")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Record, sign and verify what an AI agent did.
 ///
 /// Exit status: 0 for success, 1 for a negative answer, 2 when the work could not be done,

@@ -127,7 +127,7 @@ fn each_of_200_costly_clients_is_answered_while_a_stream_goes_on() {
     let mut capped = sandbox.command("bash");
     capped.args([
         "-c",
-        r#"ulimit -d 1048576 && exec "$@""#,
+        r#"ulimit -v 1048576 && exec "$@""#,
         "-",
         env!("CARGO_BIN_EXE_conduct"),
     ]);
