@@ -9,6 +9,7 @@ use conduct_record_model::{ActTuple, Mode, Verdict};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::error::{Damage, Damaged};
 use crate::totals::Totals;
@@ -36,16 +37,16 @@ pub struct Reading {
 }
 
 /// A place in a log, in its format's own terms. It holds no content and no path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position(serde_json::Value);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Position(Box<RawValue>);
 
 impl Position {
     pub(crate) fn of(state: &impl Serialize) -> Option<Self> {
-        serde_json::to_value(state).ok().map(Self)
+        serde_json::value::to_raw_value(state).ok().map(Self)
     }
 
     pub(crate) fn read<T: DeserializeOwned>(&self) -> Option<T> {
-        T::deserialize(&self.0).ok()
+        serde_json::from_str(self.0.get()).ok()
     }
 }
 

@@ -1,12 +1,22 @@
 //! What an agent did to its working folder. This is content, to be held in memory only.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use conduct_events::{ConversationId, EventId};
 use jiff::Timestamp;
+use memchr::memmem::Finder;
 
 /// How far before a commit's id git's line about it can start.
 const LONGEST_BRANCH: usize = 256;
+
+/// What the agents put before a command's exit status.
+const EXIT_CODE: [&str; 4] = [
+    "Exit code ",
+    "Exit code: ",
+    "Exit Code: ",
+    "exited with code ",
+];
 
 /// One command that ran, or one edit that succeeded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,15 +51,15 @@ pub enum WorkKind {
     Edit {
         /// The file. It is absolute if the log names a working folder.
         path: PathBuf,
-        /// Lines that were there before, without their endings. Some may be in `added` too.
-        removed: Vec<String>,
+        /// Lines that were there before, each ended by a line feed. Some may be in `added` too.
+        removed: String,
         /// The lines in their place.
-        added: Vec<String>,
+        added: String,
         /// The same as the hunks of a unified diff, with what the log has of the lines around them.
         diff: String,
         /// Whether `added` is the whole file.
         whole: bool,
-        /// Whether the log has only the text that was replaced, so that the first of each list may
+        /// Whether the log has only the text that was replaced, so that the first line of each may
         /// lack the start of its line, and the last its end.
         fragment: bool,
         /// Whether the file was deleted.
@@ -95,13 +105,16 @@ impl WorkKind {
     }
 
     pub(crate) fn edit(path: PathBuf, change: Change<'_>) -> Self {
-        let lines = |text: &str| text.lines().map(String::from).collect();
+        let lines = |text: &str| ended(text.lines());
         let (removed, added) = match change {
             Change::Written { old, new } => (lines(old.unwrap_or_default()), lines(new)),
-            Change::Rewritten { old, new } => differing_lines(old, new),
+            Change::Rewritten { old, new } => {
+                let (_, removed, added) = differing_lines(old, new);
+                (ended(removed), ended(added))
+            }
             Change::Replaced { old, new } => (lines(old), lines(new)),
             Change::Patched(diff) => patched_lines(diff),
-            Change::Deleted { old } => (lines(old.unwrap_or_default()), Vec::new()),
+            Change::Deleted { old } => (lines(old.unwrap_or_default()), String::new()),
         };
         let diff = match change {
             Change::Written {
@@ -144,16 +157,14 @@ impl WorkKind {
     /// Notes each `[main 70f2781] subject` in a command's output, which is still JSON, and a
     /// failure that the agent reports there.
     pub(crate) fn note_output(&mut self, output: &[u8]) {
-        for words in [
-            "Exit code ",
-            "Exit code: ",
-            "Exit Code: ",
-            "exited with code ",
-        ] {
-            let mut places = memchr::memmem::find_iter(output, words);
-            if places.any(|at| matches!(output.get(at + words.len()), Some(b'1'..=b'9'))) {
-                self.note_failure();
-            }
+        static EXIT: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("xit"));
+        let gives_a_failure = |at: usize| {
+            let from_its_word = &output[at.saturating_sub(1)..];
+            let code = |words: &&str| from_its_word.strip_prefix(words.as_bytes())?.first();
+            matches!(EXIT_CODE.iter().find_map(code), Some(b'1'..=b'9'))
+        };
+        if EXIT.find_iter(output).any(gives_a_failure) {
+            self.note_failure();
         }
         for close in memchr::memchr_iter(b']', output) {
             let before = &output[close.saturating_sub(LONGEST_BRANCH)..close];
@@ -200,7 +211,7 @@ pub(crate) fn edits_in_patch(text: &str, folder: Option<&Path>) -> Vec<WorkKind>
         let (path, diff) = (within(folder, path), format!("@@\n{body}"));
         let edit = match action {
             "Add File" => {
-                let new = &patched_lines(&diff).1.join("\n");
+                let new = &patched_lines(&diff).1;
                 WorkKind::edit(path, Change::Written { old: None, new })
             }
             "Delete File" => WorkKind::edit(path, Change::Deleted { old: None }),
@@ -219,44 +230,39 @@ pub(crate) fn edits_in_patch(text: &str, folder: Option<&Path>) -> Vec<WorkKind>
     edits
 }
 
-/// The lines of each text between those that both start and end with.
-fn differing_lines(old: &str, new: &str) -> (Vec<String>, Vec<String>) {
+/// How many lines both texts start with, and the lines of each from there to those that both end with.
+fn differing_lines<'a>(old: &'a str, new: &'a str) -> (usize, Vec<&'a str>, Vec<&'a str>) {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
     let (old, new) = (&old[start..], &new[start..]);
     let ends = old.iter().rev().zip(new.iter().rev());
     let end = ends.take_while(|(a, b)| a == b).count();
-    let kept = |lines: &[&str]| {
-        lines[..lines.len() - end]
-            .iter()
-            .map(|&it| it.into())
-            .collect()
-    };
-    (kept(old), kept(new))
+    let kept = |lines: &[&'a str]| lines[..lines.len() - end].to_vec();
+    (start, kept(old), kept(new))
 }
 
 /// The lines that differ, with up to three on each side that do not.
 fn one_hunk(old: &str, new: &str) -> String {
-    let (removed, added) = differing_lines(old, new);
-    let start = old
-        .lines()
-        .zip(new.lines())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let (start, removed, added) = differing_lines(old, new);
     let above = old.lines().take(start).skip(start.saturating_sub(3));
     let below = old.lines().skip(start + removed.len()).take(3);
     let lines = (above.map(|it| [" ", it, "\n"]))
         .chain(removed.iter().map(|it| ["-", it, "\n"]))
         .chain(added.iter().map(|it| ["+", it, "\n"]))
         .chain(below.map(|it| [" ", it, "\n"]));
-    ["@@\n"].into_iter().chain(lines.flatten()).collect()
+    let parts: Vec<_> = ["@@\n"].into_iter().chain(lines.flatten()).collect();
+    parts.concat()
 }
 
-fn patched_lines(diff: &str) -> (Vec<String>, Vec<String>) {
+fn patched_lines(diff: &str) -> (String, String) {
     let hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
-    let marked = |mark| {
-        let lines = hunks.clone().filter_map(|line| line.strip_prefix(mark));
-        lines.map(String::from).collect()
-    };
+    let marked = |mark| ended(hunks.clone().filter_map(|line| line.strip_prefix(mark)));
     (marked('-'), marked('+'))
+}
+
+/// One text, with no room to spare: all of a run's edits are held at once.
+fn ended<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    let mut lines = Vec::from_iter(lines);
+    lines.push("");
+    lines.join("\n")
 }

@@ -231,6 +231,8 @@ impl Recording<'_> {
             commits: self.commits,
         };
         let gathered = gathering.run(ledger)?;
+        // Storing can use its memory.
+        remains.work = Vec::new();
         events.extend(gathered.events);
         remains.bookmarks.extend(gathered.bookmark);
         recorded.unreadable_commits = gathered.unreadable;

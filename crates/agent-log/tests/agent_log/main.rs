@@ -84,11 +84,9 @@ fn work(reading: &Reading) -> Vec<String> {
                     .as_ref()
                     .map(|it| format!("{} to ", it.display()));
                 let (from, path) = (from.unwrap_or_default(), path.display());
-                format!(
-                    "{from}{path} -{} +{}{flags}",
-                    removed.join("|"),
-                    added.join("|")
-                )
+                let [removed, added] =
+                    [removed, added].map(|it| Vec::from_iter(it.lines()).join("|"));
+                format!("{from}{path} -{removed} +{added}{flags}")
             }
         };
         Some(line + if work.ended.is_none() { "…" } else { "" })

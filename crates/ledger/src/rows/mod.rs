@@ -8,9 +8,8 @@ pub mod note;
 pub mod substrate;
 mod tracked;
 
-use std::collections::HashMap;
-
 use conduct_record_model::{Digest, Id};
+use foldhash::HashMap;
 use serde::Serialize;
 pub use tracked::{Change, Tracked};
 

@@ -1,10 +1,10 @@
 //! What calls ran on and who made them, stored once for all that share it.
 
-use std::collections::HashMap;
 use std::str::FromStr;
 
 use conduct_events::AgentName;
 use conduct_substrate::{Fingerprint, Model};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Tracked, short_hash, to_json};

@@ -1,10 +1,9 @@
 //! Events in the form that the rules take, from whichever source.
 
-use std::collections::HashMap;
-
 use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Naming, Prices, Tokens};
 use conduct_record_model::Id;
 use conduct_substrate::{Fingerprint, Model};
+use foldhash::{HashMap, HashMapExt};
 use jiff::Timestamp;
 
 use crate::location::Identity;

@@ -22,7 +22,7 @@ use crate::session::Session;
 use crate::store::Access;
 
 /// How many conversations are drafted from one snapshot.
-const GROUP: usize = 512;
+const GROUP: usize = 2048;
 /// A transaction that writes this much is about as long as a step of storing.
 const TRANSACTION_BYTES: usize = 4 << 20;
 

@@ -1,6 +1,7 @@
 //! How much of which repositories one run looks at.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use conduct_events::Event;
 use conduct_git::{Commit, ObjectId, Reflog, Repository};
 use conduct_ledger::Ledger;
 use conduct_record_model::{Digest, Id};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use jiff::Timestamp;
 
 use super::examine::{Examination, Examined};
@@ -210,9 +212,10 @@ fn with_traces(
     let settled: HashSet<_> = settled.collect();
     let waiting = new.iter().filter(|work| !settled.contains(&identity(work)));
     let waiting: Vec<_> = waiting.copied().collect();
-    examined
-        .events
-        .extend(traces::leave(repository, places, &waiting));
+    let mut traces = traces::leave(repository, places, &waiting);
+    // Each step of storing loads and saves the conversations that it touches.
+    traces.sort_by(|a, b| a.conversation.as_str().cmp(b.conversation.as_str()));
+    examined.events.extend(traces);
     Gathered {
         events: examined.events,
         examined: examined.backings.keys().map(ToString::to_string).collect(),
@@ -260,9 +263,9 @@ fn may_commit(work: &[&Work]) -> bool {
 }
 
 /// One tool call may edit several files.
-fn identity(work: &Work) -> ([u8; 16], Option<&Path>) {
+fn identity(work: &Work) -> ([u8; 16], Option<&OsStr>) {
     match &work.kind {
-        WorkKind::Edit { path, .. } => (work.id.to_bytes(), Some(path)),
+        WorkKind::Edit { path, .. } => (work.id.to_bytes(), Some(path.as_os_str())),
         WorkKind::Command { .. } => (work.id.to_bytes(), None),
     }
 }
@@ -294,8 +297,9 @@ fn by_worktree(work: &[Work]) -> BTreeMap<PathBuf, Vec<&Work>> {
                 .collect(),
         };
         for folder in folders.into_iter().filter(|it| it.is_absolute()) {
-            let top = tops.entry(folder).or_insert_with_key(|folder| {
-                let real = folder.canonicalize().ok()?;
+            let top = tops.entry(folder.into_os_string());
+            let top = top.or_insert_with_key(|folder| {
+                let real = std::fs::canonicalize(folder).ok()?;
                 real.ancestors()
                     .find(|it| it.join(".git").exists())
                     .map(Path::to_owned)

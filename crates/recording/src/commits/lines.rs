@@ -1,6 +1,6 @@
 //! Comparing lines of files.
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 /// One line, without its line feed.
 pub(super) type Line = Box<[u8]>;
@@ -32,12 +32,10 @@ pub(super) fn plain(line: &[u8]) -> &[u8] {
 
 /// How much a line says: its letters and digits. A blank line or a brace weighs nothing.
 pub(super) fn weight(line: &[u8]) -> usize {
-    let letters = || {
-        let bytes = line.iter();
-        bytes.filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
-    };
-    let count = letters().count();
-    let is_filler = |filler: &&[u8]| filler.len() == count && letters().eq(*filler);
+    let is_letter = |byte: &&u8| byte.is_ascii_alphanumeric() | !byte.is_ascii();
+    let count = line.iter().filter(is_letter).count();
+    let is_filler =
+        |filler: &&[u8]| filler.len() == count && line.iter().filter(is_letter).eq(*filler);
     if FILLERS.iter().any(is_filler) {
         0
     } else {
@@ -47,8 +45,16 @@ pub(super) fn weight(line: &[u8]) -> usize {
 
 /// A line without what a formatter changes.
 pub(super) fn loose(line: &[u8]) -> Vec<u8> {
-    let is_layout = |byte: &u8| byte.is_ascii_whitespace() || b"\"'`,;(){}".contains(byte);
-    line.iter().copied().filter(|it| !is_layout(it)).collect()
+    let is_layout = |byte: &u8| {
+        byte.is_ascii_whitespace()
+            | matches!(
+                byte,
+                b'"' | b'\'' | b'`' | b',' | b';' | b'(' | b')' | b'{' | b'}'
+            )
+    };
+    let mut kept = line.to_vec();
+    kept.retain(|byte| !is_layout(byte));
+    kept
 }
 
 /// Lines, each with how often it occurs.
@@ -125,6 +131,6 @@ pub(super) fn borrowed(lines: &[Line]) -> Vec<&[u8]> {
     lines.iter().map(|line| &**line).collect()
 }
 
-pub(super) fn from_log(lines: &[String]) -> Vec<&[u8]> {
-    lines.iter().map(|line| plain(line.as_bytes())).collect()
+pub(super) fn from_log(lines: &str) -> Vec<&[u8]> {
+    split(lines.as_bytes()).collect()
 }

@@ -140,7 +140,10 @@ impl Piece {
 
 /// For each place where `text` is in `file`, the rest of its first line and of its last.
 fn surroundings<'a>(file: &'a [u8], text: &'a [u8]) -> impl Iterator<Item = (&'a [u8], &'a [u8])> {
-    let places = memchr::memmem::find_iter(file, text).take_while(|_| !text.is_empty());
+    // Preparing a search takes longer than most searches.
+    let could_be_there = (1..=file.len()).contains(&text.len());
+    let places = could_be_there.then(|| memchr::memmem::find_iter(file, text));
+    let places = places.into_iter().flatten();
     places.take(PLACES_TRIED).map(|at| {
         let start = file[..at].rsplit(|&byte| byte == b'\n').next();
         let end = lines::split(&file[at + text.len()..]).next();

@@ -22,10 +22,9 @@ impl Site {
             .map(|it| (*it.0, it.1))
             .collect();
         let count = |mark| {
-            marked
-                .iter()
-                .filter(|it| it.0 == mark && lines::weight(it.1) > 0)
-                .count()
+            let lines = marked.iter().filter(|it| it.0 == mark);
+            let lines = lines.filter(|it| lines::weight(it.1) > 0);
+            lines.take(MOST_LINES + 1).count()
         };
         if count(b'+') > MOST_LINES || (count(b'+') == 0 && count(b'-') > MOST_LINES) {
             return Vec::new();

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
+use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use conduct_agent_log::{Work, WorkKind};
@@ -12,10 +13,11 @@ use conduct_events::{EditTrace, Event, EventKind, Transition};
 use conduct_git::{LineSum, Repository};
 use conduct_ledger::{Found, Ledger, Wanted};
 use conduct_record_model::Digest;
+use rayon::prelude::*;
 
 use super::contents::LARGEST_FILE;
 use super::file::FileChange;
-use super::lines::{self, Tally};
+use super::lines;
 use super::piece::{Extent, Piece};
 use super::places::{Located, Places};
 
@@ -24,6 +26,8 @@ const PASSAGE_LINES: usize = 2;
 const PASSAGE_WEIGHT: usize = 24;
 /// How many of an edit's passages are kept.
 const PASSAGES: usize = 4;
+/// How many edits of a file are taken apart at once.
+const EDITS_AT_ONCE: usize = 512;
 
 /// When and where a clone's git folder was made. A move keeps that, and no ledger has it, so a digest
 /// that it goes into fits no other clone and helps nobody to guess a name or a line.
@@ -92,18 +96,20 @@ fn passages(name: &str, added: &[&[u8]], most: usize) -> Vec<Digest> {
 
 /// A trace of each of these edits, which are oldest first, from the files as they are now.
 pub(super) fn leave(repository: &Repository, places: &Places, edits: &[&Work]) -> Vec<Event> {
-    let mut by_file = BTreeMap::<Located, Vec<&Work>>::new();
+    let (mut by_file, mut located) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
     for &work in edits {
         if let WorkKind::Edit { path, .. } = &work.kind
-            && let Some(file) = places.locate(path)
+            && let Some(file) = located
+                .entry(path.as_os_str())
+                .or_insert_with(|| places.locate(path).map(Arc::new))
         {
-            by_file.entry(file).or_default().push(work);
+            by_file.entry(Arc::clone(file)).or_default().push(work);
         }
     }
     let clone = CloneKey::of(repository);
-    let files = by_file.iter();
+    let files = by_file.par_iter();
     files
-        .flat_map(|(file, edits)| leave_for(&clone, file, edits))
+        .flat_map_iter(|(file, edits)| leave_for(&clone, file, edits))
         .collect()
 }
 
@@ -115,65 +121,90 @@ fn leave_for(clone: &CloneKey, file: &Located, edits: &[&Work]) -> Vec<Event> {
         .is_ok_and(is_readable)
         .then(|| fs::read(&path).ok());
     let contents = contents.flatten().unwrap_or_default();
-    let pieces = edits.iter().filter_map(|&work| {
-        let mut piece = Piece::of_edit(0, work)?;
-        piece.complete(&[], &contents);
-        Some((work, piece))
-    });
-    let pieces: Vec<_> = pieces.collect();
-
-    let now: Vec<_> = lines::split(&contents).collect();
-    let mut seen = in_order(name, &now);
-    // The file as the edit in hand left it, for as long as that can be told.
-    let mut after = Some((sum(name, &now), now.iter().copied().collect::<Tally>()));
+    let (mut rewinding, file) = (Rewinding::from(name, &contents), Digest::of(name));
     let mut events = Vec::new();
-    for (work, piece) in pieces.iter().rev() {
-        let net = piece.net(&[]);
-        let transition = if piece.extent == Extent::Lines {
-            after = after.and_then(|(sum, mut lines)| {
-                net.added
-                    .iter()
-                    .all(|it| lines.take(it))
-                    .then_some((sum, lines))
-            });
-            after.as_mut().map(|(total, lines)| {
-                let after = state(*total);
-                *total = *total - sum(name, &net.added) + sum(name, &net.removed);
-                net.removed.iter().for_each(|line| lines.add(line));
-                let (before, in_order) = (state(*total), seen.take());
-                Transition {
-                    before,
-                    after,
-                    in_order,
-                }
-            })
-        } else {
-            after = None;
-            let (after, in_order) = (state(sum(name, &net.added)), in_order(name, &net.added));
-            Some(Transition {
-                before: None,
-                after,
-                in_order,
-            })
-        };
-        let trace = EditTrace {
-            call: call(work),
-            file: Digest::of(name),
-            passages: passages(name, &net.added, PASSAGES),
-            is_substantial: piece.extent != Extent::Lines
-                || net.lines().any(|it| lines::weight(it) > 0),
-            transition,
-        };
-        if trace.transition.is_some() || !trace.passages.is_empty() {
-            events.push(Event {
+    for edits in edits.rchunks(EDITS_AT_ONCE) {
+        let pieces = edits.par_iter().rev().filter_map(|&work| {
+            let mut piece = Piece::of_edit(0, work)?;
+            piece.complete(&[], &contents);
+            Some((work, piece))
+        });
+        let pieces: Vec<_> = pieces.collect();
+        let transitions = pieces.iter().map(|it| rewinding.take_back(&it.1));
+        let traces = pieces.par_iter().zip(Vec::from_iter(transitions));
+        events.par_extend(traces.filter_map(|((work, piece), transition)| {
+            let net = piece.net(&[]);
+            let trace = EditTrace {
+                call: call(work),
+                file,
+                passages: passages(name, &net.added, PASSAGES),
+                is_substantial: piece.extent != Extent::Lines
+                    || net.lines().any(|it| lines::weight(it) > 0),
+                transition,
+            };
+            (trace.transition.is_some() || !trace.passages.is_empty()).then(|| Event {
                 conversation: work.conversation.clone(),
                 id: work.id,
                 at: work.started,
                 kind: EventKind::EditTrace(Box::new(trace)),
-            });
-        }
+            })
+        }));
     }
     events
+}
+
+/// A file that is taken back through its edits, newest first.
+struct Rewinding<'a> {
+    name: &'a str,
+    /// Its lines in their order, until the first edit is taken back.
+    seen: Option<Digest>,
+    /// How often it has each line after the next edit, for as long as that can be told.
+    counts: Option<HashMap<LineSum, usize>>,
+    total: LineSum,
+}
+
+impl<'a> Rewinding<'a> {
+    fn from(name: &'a str, contents: &[u8]) -> Self {
+        let now: Vec<_> = lines::split(contents).collect();
+        let (mut counts, mut total) = (HashMap::new(), LineSum::default());
+        for line in now.iter().map(|line| LineSum::of(name, line)) {
+            *counts.entry(line).or_default() += 1;
+            total = total + line;
+        }
+        Self {
+            name,
+            seen: in_order(name, &now),
+            counts: Some(counts),
+            total,
+        }
+    }
+
+    fn take_back(&mut self, piece: &Piece) -> Option<Transition> {
+        let (name, counts) = (self.name, self.counts.take());
+        if piece.extent != Extent::Lines {
+            let written = piece.net(&[]).added;
+            return Some(Transition {
+                before: None,
+                after: state(sum(name, &written)),
+                in_order: in_order(name, &written),
+            });
+        }
+        let (mut counts, net, after) = (counts?, piece.net(&[]), state(self.total));
+        for line in net.added.iter().map(|line| LineSum::of(name, line)) {
+            *counts.get_mut(&line).filter(|count| **count > 0)? -= 1;
+            self.total = self.total - line;
+        }
+        for line in net.removed.iter().map(|line| LineSum::of(name, line)) {
+            *counts.entry(line).or_default() += 1;
+            self.total = self.total + line;
+        }
+        self.counts = Some(counts);
+        Some(Transition {
+            before: state(self.total),
+            after,
+            in_order: self.seen.take(),
+        })
+    }
 }
 
 /// The stored traces of edits to some files.

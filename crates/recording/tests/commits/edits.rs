@@ -173,7 +173,7 @@ fn an_edit_in_another_worktree_or_clone_is_not_in_this_commit() {
 fn deletions_moves_fragments_and_line_ends_are_followed() {
     let world = World::new();
     let edit = |path: &str, old: &[&str], new: &[&str], change: fn(&mut WorkKind)| {
-        let lines = |lines: &[&str]| lines.iter().map(|&it| it.to_owned()).collect();
+        let lines = |lines: &[&str]| lines.iter().flat_map(|&it| [it, "\n"]).collect();
         let mut kind = WorkKind::Edit {
             path: world.sandbox.path("repo").join(path),
             removed: lines(old),

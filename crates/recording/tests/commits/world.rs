@@ -156,7 +156,7 @@ impl World {
             new.pop();
         }
         let same = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-        let rest = |lines: &[&str]| lines[same..].iter().map(|&it| it.to_owned()).collect();
+        let rest = |lines: &[&str]| lines[same..].iter().flat_map(|&it| [it, "\n"]).collect();
         let parts = [
             (" ", &all[..same]),
             ("-", &old[same..]),
