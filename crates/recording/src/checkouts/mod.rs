@@ -2,7 +2,9 @@
 
 mod changed;
 mod lockfile;
+mod manifest;
 mod observer;
+mod read;
 mod survey;
 
 pub use conduct_events::checkout::Occasion;

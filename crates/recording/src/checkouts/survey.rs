@@ -1,8 +1,7 @@
 //! The lockfiles of a checkout, as they are now.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
 use conduct_events::checkout::{Ecosystem, LockfileFormat, SeenLockfile};
@@ -11,25 +10,16 @@ use conduct_record_model::Digest;
 use jiff::{SignedDuration, Timestamp};
 
 use super::changed::{change_time, unchanged_since};
+use super::manifest::{Locks, Manifest};
+use super::read::read;
 
 /// Above the largest monorepos.
 const MAX_ENTRIES: usize = 1_000_000;
 /// A folder outside git may be a whole home.
 const MAX_ENTRIES_OUTSIDE_GIT: usize = 20_000;
-/// An audit reads no larger lockfile.
-const MAX_BYTES: u64 = 64 << 20;
 /// One operation can give a file and its folder times that are a tick of the kernel's clock apart.
 const TICK: SignedDuration = SignedDuration::from_millis(10);
 
-/// Files that need a lockfile beside or above them, if they hold this text.
-const MANIFESTS: [(&str, &str, Ecosystem); 6] = [
-    ("package.json", "ependencies\"", Ecosystem::Npm),
-    ("pyproject.toml", "dependenc", Ecosystem::PyPi),
-    ("Pipfile", "packages]", Ecosystem::PyPi),
-    ("setup.py", "install_requires", Ecosystem::PyPi),
-    ("setup.cfg", "install_requires", Ecosystem::PyPi),
-    ("Cargo.toml", "dependencies", Ecosystem::Cargo),
-];
 /// Lockfiles that an audit cannot read.
 const UNSUPPORTED: [(&str, Ecosystem); 5] = [
     ("bun.lockb", Ecosystem::Npm),
@@ -93,7 +83,7 @@ impl Survey {
     }
 
     fn add_files(&mut self, folders: &[Folder]) {
-        let (mut locked, mut manifests) = (HashSet::new(), Vec::new());
+        let (mut locks, mut manifests) = (Locks::default(), Vec::new());
         for folder in folders {
             let dir = folder.path.as_path();
             let mut path = dir.join("file");
@@ -101,21 +91,20 @@ impl Survey {
                 path.set_file_name(name);
                 if let Some(format) = LockfileFormat::of(&path) {
                     if self.add_lockfile(&path, format) {
-                        let above = dir.parent().filter(|_| dir.ends_with("requirements"));
-                        locked.insert((above.unwrap_or(dir), format.ecosystem()));
+                        locks.add(dir, &path, format);
                     }
-                } else if let Some(manifest) = MANIFESTS.iter().find(|it| name == it.0) {
+                } else if let Some(manifest) = Manifest::named(name) {
                     manifests.push((dir, manifest));
                 } else if let Some(&(_, ecosystem)) = UNSUPPORTED.iter().find(|it| name == it.0) {
                     self.unlocked.insert(ecosystem);
                 }
             }
         }
-        for (dir, &(name, mark, ecosystem)) in manifests {
-            let declares = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(mark);
+        for (dir, manifest) in manifests {
+            let ecosystem = manifest.ecosystem;
             if !self.unlocked.contains(&ecosystem)
-                && !dir.ancestors().any(|it| locked.contains(&(it, ecosystem)))
-                && read(&dir.join(name)).map_or(true, declares)
+                && !locks.cover(dir, ecosystem)
+                && manifest.declares_any_in(dir)
             {
                 self.unlocked.insert(ecosystem);
             }
@@ -149,15 +138,4 @@ fn gained_an_entry(folder: &Folder, changed: Timestamp) -> bool {
         let renamed = change_time(&entry).filter(|_| !entry.is_dir() || created.is_none());
         created.into_iter().chain(renamed).any(is_then)
     })
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a FIFO would wait for ever.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() || metadata.len() > MAX_BYTES {
-        return Err(io::ErrorKind::InvalidInput.into());
-    }
-    let mut bytes = Vec::with_capacity(metadata.len().try_into().unwrap_or_default());
-    File::open(path)?.take(MAX_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
