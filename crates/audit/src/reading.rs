@@ -16,10 +16,11 @@ use crate::watchlist::{Certainty, Hit, Watchlist};
 /// A large lockfile has some hundreds against all of OSV.
 const MAX_MATCHES: usize = 5000;
 const MAX_DOUBTS: usize = 20;
+const MAX_INCLUDES: usize = 100;
 /// Of a package with an advisory. A large lockfile takes some thousands against all of OSV.
 const MAX_COMPARISONS: usize = 2_000_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Reading {
     /// Unknown for a file of no known name that cannot be read.
     pub(crate) ecosystem: Option<Ecosystem>,
@@ -30,6 +31,7 @@ pub(crate) struct Reading {
     pub(crate) doubts_alone: Vec<Cause>,
     /// The packages asked about by name that it has, at any version.
     pub(crate) named: Vec<(Ecosystem, String)>,
+    includes: Vec<Include>,
 }
 
 impl Reading {
@@ -65,6 +67,21 @@ impl Reading {
         reading
     }
 
+    /// The same for copies at these paths. What a file includes depends on where it is.
+    pub(crate) fn at<'a>(self: &Arc<Self>, mut paths: impl Iterator<Item = &'a str>) -> Arc<Self> {
+        let unread = paths.find_map(|path| {
+            let mut includes = self.includes.iter();
+            let include = includes.find(|it| !is_lockfile_too(path, it))?;
+            Some(opaque(path, include.line))
+        });
+        let Some(doubt) = unread else {
+            return Arc::clone(self);
+        };
+        let mut reading = Self::clone(self);
+        reading.doubts.push(doubt);
+        reading.into()
+    }
+
     pub(crate) fn of_sdks<'a>(
         sdks: impl IntoIterator<Item = &'a Sdk>,
         watchlist: &Watchlist,
@@ -89,19 +106,13 @@ impl Reading {
         let packages = packages.map(|it| (ecosystem, it.name.as_str(), it.version.as_deref()));
         let mut reading = Self::of_packages(path, packages, watchlist);
         reading.ecosystem = Some(ecosystem);
-        let opaque = |line: usize| {
-            let message = format!("line {line} of {path} does not name what it installs");
-            Code::LockfileUnreadable.because(message)
-        };
-        let first = |is_read| {
-            let mut includes = lockfile.includes.iter();
-            includes.find(|include| is_lockfile_too(path, include) == is_read)
-        };
-        let lines = (lockfile.opaque_line.into_iter()).chain(first(false).map(|it| it.line));
-        reading.doubts.extend(lines.map(opaque));
-        reading
-            .doubts_alone
-            .extend(first(true).map(|it| opaque(it.line)));
+        let includes = &lockfile.includes;
+        let past_the_limit = includes.get(MAX_INCLUDES).map(|it| it.line);
+        let lines = lockfile.opaque_line.into_iter().chain(past_the_limit);
+        reading.doubts.extend(lines.map(|line| opaque(path, line)));
+        let first = includes.first().map(|it| opaque(path, it.line));
+        reading.doubts_alone.extend(first);
+        reading.includes = includes.iter().take(MAX_INCLUDES).cloned().collect();
         reading
     }
 
@@ -144,6 +155,11 @@ impl Reading {
             ..Self::default()
         }
     }
+}
+
+fn opaque(path: &str, line: usize) -> Cause {
+    let message = format!("line {line} of {path} does not name what it installs");
+    Code::LockfileUnreadable.because(message)
 }
 
 fn doubt(subject: &str, certainty: Certainty, hit: &Hit) -> Cause {

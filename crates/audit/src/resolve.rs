@@ -75,7 +75,8 @@ impl Lockfiles {
             drop(readings);
             let read = || watchlist.map(|list| Reading::of_file(path, bytes, list));
             let reading = cell.get_or_init(|| read().unwrap_or_default().into());
-            Some((hash, reading.clone(), own))
+            let paths = versions[i].places.iter().map(|it| it.path.as_str());
+            Some((hash, reading.at(paths), own))
         })?;
 
         let mut lockfiles = Self::default();
@@ -101,9 +102,9 @@ impl Lockfiles {
         });
         let room = MAX_PLACES - resolved.places.len();
         resolved.places.extend(places.iter().take(room).cloned());
-        // The same bytes may also lie under the name of another format.
-        let best = &resolved.reading;
-        if reading.is_read && (!best.is_read || best.matches.len() < reading.matches.len()) {
+        // The same bytes may also lie under the name of another format, or include other files.
+        let says = |it: &Reading| (it.is_read, it.matches.len(), it.doubts.len());
+        if reading.is_read && says(&resolved.reading) < says(reading) {
             resolved.reading = reading.clone();
         }
     }
