@@ -35,10 +35,6 @@ impl Ledgers {
         Ok(Arc::new(ledgers))
     }
 
-    pub fn is_on_server(&self) -> bool {
-        self.location.path().is_none()
-    }
-
     /// Does `work`. If the ledger's file turns out to have been deleted or replaced, it is done
     /// again on the file that is there now.
     pub fn with<T>(

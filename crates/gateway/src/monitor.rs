@@ -128,12 +128,11 @@ impl Monitor {
         self.passed(provider_of(call), "forgotten_conversation");
     }
 
-    pub fn lost(&self, calls: usize, error: &dyn Error) {
+    pub fn lost(&self, calls: usize, room: usize, error: &dyn Error) {
         self.lost_calls.inc_by(calls as u64);
-        self.log(
-            format_args!("cannot store calls ({calls} held back)"),
-            error,
-        );
+        let (held, dropped) = (calls.min(room), calls.saturating_sub(room));
+        let counts = format_args!("{held} held back, {dropped} dropped for lack of room");
+        self.log(format_args!("cannot store calls ({counts})"), error);
     }
 
     pub fn waiting(&self, calls: usize) {

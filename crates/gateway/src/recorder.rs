@@ -1,10 +1,10 @@
 //! The thread that stores calls. Those that end while it is busy share its next transaction.
 
-use std::io;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+use std::{io, iter};
 
 use conduct_events::{Event, EventKind, Tokens};
 use conduct_ledger::{Error, Ledger};
@@ -17,10 +17,6 @@ use crate::monitor::Monitor;
 
 /// Keeps each transaction short, for the other processes that write to the ledger.
 const MAX_BATCH: usize = 512;
-/// After a batch of this many on a server, the next waits this long to fill.
-const BUSY_BATCH: usize = 8;
-const FILL_TIME: Duration = Duration::from_millis(3);
-const FILL_STEP: Duration = Duration::from_micros(100);
 /// A call that cannot be stored has been paid for, so it is kept. This many take some 30 MB.
 const MAX_WAITING: usize = 50_000;
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -105,7 +101,6 @@ impl Recorder {
 
 impl Writer {
     fn run(mut self, jobs: &mpsc::Receiver<Job>) {
-        let mut released = 0;
         loop {
             let first = if self.waiting.is_empty() {
                 jobs.recv().map_err(RecvTimeoutError::from)
@@ -120,12 +115,15 @@ impl Writer {
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
             };
-            let batch = self.batch(first, jobs, released);
-            let (entries, acknowledgements): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-            released = entries.len();
+            let batch = iter::once(first).chain(jobs.try_iter()).take(MAX_BATCH);
+            let (entries, acknowledgements): (Vec<_>, Vec<_>) = batch.unzip();
+            if entries.iter().any(|entry| entry.is_follow_up) {
+                // The call that it adds to may be among those that wait.
+                self.retry(false);
+            }
             if let Err(error) = self.write(&entries) {
-                self.monitor.lost(entries.len(), &error);
                 let room = MAX_WAITING - self.waiting.len();
+                self.monitor.lost(entries.len(), room, &error);
                 self.waiting.extend(entries.into_iter().take(room));
                 self.monitor.waiting(self.waiting.len());
                 continue;
@@ -143,22 +141,6 @@ impl Writer {
                 "stopping, with calls that were never stored: {calls}"
             ));
         }
-    }
-
-    /// The calls for one transaction. A server's commit waits for its disk, and costs more than many
-    /// calls, so a busy gateway gives the clients that it has just `released` time to come back.
-    fn batch(&self, first: Job, jobs: &mpsc::Receiver<Job>, released: usize) -> Vec<Job> {
-        let mut batch = vec![first];
-        batch.extend(jobs.try_iter().take(MAX_BATCH - 1));
-        if released >= BUSY_BATCH && self.ledgers.is_on_server() {
-            let (wanted, start) = ((batch.len() - 1 + released).min(MAX_BATCH), Instant::now());
-            while batch.len() < wanted && start.elapsed() < FILL_TIME {
-                // Waiting on the queue would wake this thread for each call.
-                thread::sleep(FILL_STEP);
-                batch.extend(jobs.try_iter().take(MAX_BATCH - batch.len()));
-            }
-        }
-        batch
     }
 
     /// Stores the waiting calls. One that the ledger refuses while it `takes_others` is given up.

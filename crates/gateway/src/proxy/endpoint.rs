@@ -136,7 +136,8 @@ impl Endpoint {
         };
         Some(Self {
             api,
-            model,
+            // Gemini CLI calls this with a Google login, and names the model in the body.
+            model: model.filter(|it| !it.eq_ignore_ascii_case("v1internal")),
             streams: action.contains("stream"),
         })
     }
@@ -198,6 +199,12 @@ mod tests {
                 "/v1/models/g:8b%3AgenerateContent",
                 Api::Gemini,
                 Some("g:8b"),
+            ),
+            (
+                Gemini,
+                "/v1internal:streamGenerateContent",
+                Api::Gemini,
+                None,
             ),
             (
                 Gemini,

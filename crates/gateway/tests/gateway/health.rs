@@ -4,8 +4,9 @@ use std::fs;
 
 use conduct_ledger::Ledger;
 use conduct_test_support::loopback::{Call, Provider, eventually};
+use serde_json::json;
 
-use crate::harness::{Served, assert_error, messages, usage};
+use crate::harness::{Served, assert_error, messages, responses, usage};
 
 fn health(served: &Served) -> u16 {
     served.send(&Call::get("/health")).status
@@ -28,6 +29,21 @@ fn health_follows_the_ledger_and_a_call_that_failed_is_stored_later() {
     served.break_ledger(false);
     eventually(|| health(&served) == 200);
     assert_eq!(served.newest()["usage"], usage(20));
+}
+
+#[test]
+fn usage_that_is_fetched_later_reaches_a_call_that_still_waits() {
+    let served = Served::new(Provider::start(|request, out| {
+        let usage = json!({"input_tokens": 1000, "output_tokens": 100});
+        let usage = Some(usage).filter(|_| request.target().ends_with("r1"));
+        let body = json!({"id": "r1", "usage": usage}).to_string();
+        out.whole(200, &[("content-type", "application/json")], body)
+    }));
+    served.break_ledger(true);
+    assert_eq!(served.send(&responses(false)).status, 503);
+    served.break_ledger(false);
+    served.send(&Call::get("/openai/v1/responses/r1")).text(200);
+    assert_eq!(served.newest()["usage"]["output"], 100);
 }
 
 #[test]
