@@ -57,11 +57,11 @@ pub struct Args {
     /// Calls with this lockfile hash
     #[arg(long, value_name = "HASH", help_heading = SELECTION)]
     lockfile_hash: Vec<LockfileHash>,
-    /// Calls from this RFC 3339 time, or the start of this date in UTC
+    /// Calls from this RFC 3339 time, the start of this date in UTC, or this long ago, such as 30d
     #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::since(text).map(Moment::from))]
     #[arg(help_heading = SELECTION)]
     since: Option<Moment>,
-    /// Calls up to this RFC 3339 time, or the end of this date in UTC
+    /// Calls up to this RFC 3339 time, the end of this date in UTC, or this long ago
     #[arg(long, value_name = "TIME", value_parser = |text: &str| clock::until(text).map(Moment::from))]
     #[arg(help_heading = SELECTION)]
     until: Option<Moment>,

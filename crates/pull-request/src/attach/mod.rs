@@ -30,6 +30,7 @@ pub struct Attachment<'a> {
     signed_head: &'a ObjectId,
     bundle: String,
     contents: String,
+    base_has_keys: bool,
 }
 
 impl<'a> Bindings<'a> {
@@ -82,6 +83,7 @@ impl<'a> Bindings<'a> {
             signed_head: &pull_request.work.last().ok_or(AttachError::NoCommits)?.id,
             bundle,
             contents,
+            base_has_keys: trusted.is_some(),
         })
     }
 
@@ -151,6 +153,11 @@ impl Attachment<'_> {
     /// What the bundle would publish, as text for a terminal.
     pub fn contents(&self) -> &str {
         &self.contents
+    }
+
+    /// Whether the base branch has a key set, without which no check can pass.
+    pub fn base_has_keys(&self) -> bool {
+        self.base_has_keys
     }
 
     /// Commits the bundle on top of `HEAD`, and gives the commit; none if it is there already.

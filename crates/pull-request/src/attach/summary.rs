@@ -72,7 +72,7 @@ impl Bindings<'_> {
                 ),
                 None => "it holds a bundle under another name".into(),
             },
-            (None, None) => "no recorded conversation made it or wrote its lines".into(),
+            (None, None) => "no log shows an agent making it or editing its lines".into(),
         }
     }
 }

@@ -105,6 +105,11 @@ pub fn run(args: &Args, repository: &Repository) -> Result<Status> {
             });
         }
     }
+    if !attachment.base_has_keys() {
+        output::note(format_args!(
+            "{base} has no {KEY_SET_PATH}, so no check can pass yet; merge that file there first"
+        ));
+    }
     if let Some(push) = push {
         let advice = "the bundle is committed, so push the branch yourself, \
                       with `git push --force-with-lease` if you have rebased it";

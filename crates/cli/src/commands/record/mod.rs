@@ -36,7 +36,7 @@ pub struct Args {
     /// Give this file's hash to the calls made in its checkout since it last changed. It can be repeated
     #[arg(long, value_name = "FILE")]
     lockfile: Vec<PathBuf>,
-    /// Give this lockfile hash to every call that has none
+    /// Give this lockfile hash to every call, beside any other that it has
     #[arg(long, value_name = "H")]
     lockfile_hash: Option<LockfileHash>,
     /// Seal the goal with this file's hash

@@ -108,7 +108,7 @@ fn each_unbound_commit_gets_its_reason() {
     assert_eq!(project.bound(), [true, false, false, false, false, true]);
     let shown = project.attach(&["--output=../out"]).exits(0).stdout;
     let reasons: Vec<_> = shown.lines().skip(3).step_by(2).map(str::trim).collect();
-    assert!(reasons[0].starts_with("no recorded conversation made it"));
+    assert!(reasons[0].starts_with("no log shows an agent making it"));
     assert_eq!(reasons[1], "its diff is empty");
     assert_eq!(reasons[2], "a merge has no diff of its own");
     assert!(reasons[3].starts_with("its diff cannot be read"));
