@@ -85,7 +85,7 @@ fn work(reading: &Reading) -> Vec<String> {
                     .map(|it| format!("{} to ", it.display()));
                 let (from, path) = (from.unwrap_or_default(), path.display());
                 let [removed, added] =
-                    [removed, added].map(|it| Vec::from_iter(it.lines()).join("|"));
+                    [removed, added].map(|it| it.lines().collect::<Vec<_>>().join("|"));
                 format!("{from}{path} -{removed} +{added}{flags}")
             }
         };

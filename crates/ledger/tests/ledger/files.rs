@@ -211,3 +211,20 @@ fn a_writer_waits_only_as_long_as_it_was_told() {
     holder.execute_batch("COMMIT").unwrap();
     assert_eq!(hurried.store(&calls(0..1)).unwrap().added, 1);
 }
+
+#[test]
+fn the_write_ahead_log_starts_over_while_writers_take_turns() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let path = folder.path().join("ledger.db");
+    let mut writers = [(); 2].map(|()| Ledger::open(&path).unwrap());
+    let source = conduct_record_model::Digest::of("source");
+    for round in 0..200_u8 {
+        let mebibyte = [(source, vec![round; 1 << 20])];
+        let writer = &mut writers[usize::from(round % 2)];
+        writer.store_with_bookmarks([], &mebibyte).unwrap();
+        let log = fs::metadata(path.with_extension("db-wal")).unwrap();
+        assert!(log.len() < 128 << 20, "{round}");
+    }
+    let last = writers[0].bookmarks(&[source]).unwrap();
+    assert_eq!(last, [Some(vec![199; 1 << 20])]);
+}

@@ -131,7 +131,7 @@ fn leave_for(clone: &CloneKey, file: &Located, edits: &[&Work]) -> Vec<Event> {
         });
         let pieces: Vec<_> = pieces.collect();
         let transitions = pieces.iter().map(|it| rewinding.take_back(&it.1));
-        let traces = pieces.par_iter().zip(Vec::from_iter(transitions));
+        let traces = pieces.par_iter().zip(transitions.collect::<Vec<_>>());
         events.par_extend(traces.filter_map(|((work, piece), transition)| {
             let net = piece.net(&[]);
             let trace = EditTrace {
