@@ -122,21 +122,18 @@ fn waiting(table: &mut Table, events: u64) {
 
 #[cfg(unix)]
 fn postgresql(table: &mut Table, count: u64) {
-    let (server, sandbox) = (
-        conduct_test_support::postgres::Postgres::start(),
-        Sandbox::new(),
-    );
-    let (events, places) = (
-        calls(0..count),
-        [
-            server.url().parse().unwrap(),
-            Location::from(sandbox.path("ledger.db")),
-        ],
-    );
-    let [shared, local] = places.map(|location: Location| {
+    let server = conduct_test_support::postgres::Postgres::start();
+    let events = calls(0..count);
+    let store = |location: Location| {
         let mut ledger = Ledger::open(location).unwrap();
         time_once(|| assert_eq!(ledger.store(&events).unwrap().added, events.len()))
+    };
+    let rounds = [(); 3].map(|()| {
+        let sandbox = Sandbox::new();
+        let shared = server.database().parse().unwrap();
+        [shared, Location::from(sandbox.path("ledger.db"))].map(store)
     });
+    let [shared, local] = [0, 1].map(|it| median(rounds.map(|round| round[it]).into()));
     let measured = format!("PostgreSQL {shared:.1?}, SQLite {local:.1?}");
     let work = format!("Storing {count} calls in a local PostgreSQL");
     table.row(

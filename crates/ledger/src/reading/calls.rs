@@ -80,42 +80,28 @@ pub struct CheckpointFilter<'a> {
 }
 
 impl CheckpointFilter<'_> {
-    /// The calls to look at and, if those are a conversation's, the substrates to keep of them.
-    fn select(&self, session: &mut Session<'_>) -> Result<(Select, Option<Vec<i64>>)> {
+    /// The calls of each substrate that passes, which an index has in order of time.
+    fn select(&self, session: &mut Session<'_>) -> Result<Select> {
         let substrates = all_substrates(session)?.into_iter().filter(|(_, it)| {
             self.agent
                 .is_none_or(|agent| it.agent.as_ref() == Some(agent))
                 && self.ran_on.is_none_or(|passes| passes(&it.fingerprint))
         });
-        let substrates: Vec<_> = substrates.map(|it| it.0).collect();
+        let substrates = substrates.map(|it| it.0);
         let select = Select::from(&CALLS)
-            .columns("at, number, substrate")
             .when_some("at >= ?", self.since)
             .when_some("at < ?", self.until)
             .after("(at, number) < (?, ?)", self.after);
         let Some(conversation) = self.conversation else {
-            return Ok((select.by("substrate", substrates), None));
+            return Ok(select.by("substrate", substrates));
         };
-        let number = session.find_held(&mut session.rows(), &conversation.lineage_key())?;
-        Ok((select.by("conversation", number), Some(substrates)))
+        let mut rows = session.rows();
+        let number = session.find_held(&mut rows, &conversation.lineage_key())?;
+        let found = number.and_then(|it| rows.conversations.get(it));
+        let is_its = |id: &i64| found.is_some_and(|it| it.totals.substrates.contains_key(id));
+        let select = select.by("substrate", substrates.filter(is_its));
+        Ok(select.when_some("conversation = ?", number))
     }
-}
-
-fn places(
-    session: &mut Session<'_>,
-    select: &Select,
-    among: Option<&[i64]>,
-) -> Result<Vec<Cursor>> {
-    let mut places = Vec::new();
-    session.each(select, |row| {
-        let is_wanted = |id| among.is_none_or(|among| among.binary_search(&id).is_ok());
-        if row.int_or_null(2)?.is_some_and(is_wanted) {
-            let (at, number) = (row.int(0)?, row.int(1)?);
-            places.push(Cursor { at, number });
-        }
-        Ok(())
-    })?;
-    Ok(places)
 }
 
 impl Ledger {
@@ -127,13 +113,13 @@ impl Ledger {
         offset: u32,
     ) -> Result<Vec<Checkpoint>> {
         self.read(|session| {
-            let (mut select, among) = filter.select(session)?;
-            if among.is_none() {
-                // The newest of each substrate, which its index has in order.
-                select = select.order("at DESC, number DESC");
-                select = select.limit(u64::from(limit) + u64::from(offset));
-            }
-            let mut places = places(session, &select, among.as_deref())?;
+            let select = filter.select(session)?.columns("at, number");
+            let newest = select.order("at DESC, number DESC");
+            let newest = newest.limit(u64::from(limit) + u64::from(offset));
+            let mut places = session.all(&newest, |row| {
+                let (at, number) = (row.int(0)?, row.int(1)?);
+                Ok(Cursor { at, number })
+            })?;
             places.sort_by_key(|&it| Reverse(it));
             let page = places.iter().skip(offset as usize).take(limit as usize);
             let select = Select::from(&CALLS).by("number", page.map(|it| it.number));
@@ -145,12 +131,10 @@ impl Ledger {
 
     /// How many calls there are to list. Unlike a page, this visits each of them.
     pub fn count_checkpoints(&self, filter: &CheckpointFilter) -> Result<u64> {
-        self.read(|session| match filter.select(session)? {
-            (select, Some(among)) => Ok(places(session, &select, Some(&among))?.len() as u64),
-            (select, None) => {
-                let counts = session.all(&select.columns("count(*)"), |row| row.int(0))?;
-                Ok(counts.into_iter().map(i64::unsigned_abs).sum())
-            }
+        self.read(|session| {
+            let select = filter.select(session)?.columns("count(*)");
+            let counts = session.all(&select, |row| row.int(0))?;
+            Ok(counts.into_iter().map(i64::unsigned_abs).sum())
         })
     }
 

@@ -35,6 +35,8 @@ CREATE TABLE conduct_calls (
 );
 CREATE INDEX conduct_calls_by_conversation ON conduct_calls (conversation, number);
 CREATE INDEX conduct_calls_by_substrate ON conduct_calls (substrate, at, number);
+CREATE INDEX conduct_calls_by_both ON conduct_calls (conversation, substrate, at, number)
+    WHERE substrate IS NOT NULL;
 CREATE INDEX conduct_calls_by_pairing ON conduct_calls (pairing) WHERE pairing IS NOT NULL;
 
 CREATE TABLE conduct_call_ids (id bytea PRIMARY KEY, call bigint NOT NULL);

@@ -35,6 +35,8 @@ CREATE TABLE conduct_calls (
 ) STRICT;
 CREATE INDEX conduct_calls_by_conversation ON conduct_calls (conversation);
 CREATE INDEX conduct_calls_by_substrate ON conduct_calls (substrate, at);
+CREATE INDEX conduct_calls_by_both ON conduct_calls (conversation, substrate, at)
+    WHERE substrate IS NOT NULL;
 CREATE INDEX conduct_calls_by_pairing ON conduct_calls (pairing) WHERE pairing IS NOT NULL;
 
 CREATE TABLE conduct_call_ids (id BLOB PRIMARY KEY, call INTEGER NOT NULL) STRICT, WITHOUT ROWID;
