@@ -2,19 +2,22 @@
 
 mod settings;
 mod tls;
+mod values;
 
 use std::collections::HashMap;
 use std::error::Error as _;
 use std::fmt::Write;
 use std::time::Duration;
 
+use postgres::binary_copy::BinaryCopyInWriter;
 use postgres::error::SqlState;
 use postgres::fallible_iterator::FallibleIterator;
-use postgres::types::{FromSql, ToSql};
+use postgres::types::ToSql;
 use postgres::{Client, SimpleQueryMessage, Statement};
 pub use settings::{InvalidUrl, Settings};
 
-use super::tables::{Table, Type};
+use self::values::wire_type;
+use super::tables::Table;
 use super::{Access, Row, Select, Store, Taken, VERSION, Value};
 use crate::error::{Error, Result};
 
@@ -30,7 +33,8 @@ const PLANS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan
 const WRITING: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
                        SET LOCAL idle_in_transaction_session_timeout = '5s'";
 
-type Parameter<'a> = Box<dyn ToSql + Sync + 'a>;
+/// `COPY` costs less for each row, and a round trip more.
+const FEWEST_TO_COPY: usize = 256;
 
 pub struct Postgres {
     client: Client,
@@ -70,7 +74,6 @@ impl Postgres {
         let select = "SELECT FROM pg_tables
                       WHERE tablename = 'conduct_state' AND schemaname = ANY (current_schemas(false))";
         let answers = self.client.simple_query(select)?;
-        let is_row = |answer| matches!(answer, &SimpleQueryMessage::Row(_));
         Ok(answers.iter().any(is_row))
     }
 
@@ -108,9 +111,20 @@ impl Postgres {
         Ok(statement)
     }
 
-    fn execute(&mut self, sql: String, parameters: &[Parameter<'_>]) -> Result<()> {
+    fn copy(&mut self, table: &Table, values: &[Value]) -> Result<()> {
+        let copy = self.prepared(format!("COPY {} FROM STDIN BINARY", table.name))?;
+        let types: Vec<_> = table.columns.iter().map(|it| wire_type(it.1)).collect();
+        let mut writer = BinaryCopyInWriter::new(self.client.copy_in(&copy)?, &types);
+        for row in values.chunks(types.len()) {
+            writer.write_raw(row)?;
+        }
+        writer.finish()?;
+        Ok(())
+    }
+
+    fn execute(&mut self, sql: String, parameters: &[Vec<&Value>]) -> Result<()> {
         let statement = self.prepared(sql)?;
-        let parameters: Vec<_> = parameters.iter().map(|it| &**it as _).collect();
+        let parameters: Vec<_> = parameters.iter().map(|it| it as _).collect();
         self.client.execute(&statement, &parameters)?;
         Ok(())
     }
@@ -135,9 +149,10 @@ impl Store for Postgres {
         Ok(self.client.batch_execute("ROLLBACK")?)
     }
 
-    /// The server queues writers, and a commit costs little.
     fn is_awaited(&mut self) -> bool {
-        true
+        let waiting = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted";
+        let answers = self.client.simple_query(waiting);
+        answers.map_or(true, |answers| answers.iter().any(is_row))
     }
 
     fn check(&mut self) -> Result<()> {
@@ -150,22 +165,25 @@ impl Store for Postgres {
         each: &mut dyn FnMut(&dyn Row) -> Result<()>,
     ) -> Result<()> {
         let limit = select.limit_value();
-        let mut parameters = Vec::new();
         let sql = match &select.keys {
-            Some((column, keys)) => {
+            Some((column, _)) => {
                 let typ = select.table.type_of(column);
-                parameters.push(array(typ, keys.iter()));
                 // One look into the index for each key, whatever the planner thinks of the table.
-                let (typ, rows) = (sql_type(typ), select.to_sql("= wanted"));
+                let (typ, rows) = (wire_type(typ), select.to_sql("= wanted"));
                 format!(
                     "SELECT found.* FROM unnest(?::{typ}[]) wanted, LATERAL ({rows} OFFSET 0) found"
                 )
             }
             None => select.to_sql(""),
         };
-        parameters.extend(select.values.iter().chain(&limit).map(scalar));
+        let keys = select.keys.iter().map(|it| &it.1 as &dyn ToSql);
+        let values = select
+            .values
+            .iter()
+            .chain(&limit)
+            .map(|it| it as &dyn ToSql);
+        let parameters: Vec<_> = keys.chain(values).collect();
         let statement = self.prepared(numbered(&sql))?;
-        let parameters = parameters.iter().map(|it| &**it as &dyn ToSql);
         let mut rows = self.client.query_raw(&statement, parameters)?;
         while let Some(row) = rows.next()? {
             each(&row)?;
@@ -174,11 +192,14 @@ impl Store for Postgres {
     }
 
     fn insert(&mut self, table: &'static Table, taken: Taken, values: &[Value]) -> Result<()> {
+        if taken == Taken::Fail && values.len() >= FEWEST_TO_COPY * table.columns.len() {
+            return self.copy(table, values);
+        }
         let (mut arrays, mut marks) = (Vec::new(), Vec::new());
         for (position, &(_, typ)) in table.columns.iter().enumerate() {
             let column = values.iter().skip(position).step_by(table.columns.len());
-            arrays.push(array(typ, column));
-            marks.push(format!("?::{}[]", sql_type(typ)));
+            arrays.push(column.collect());
+            marks.push(format!("?::{}[]", wire_type(typ)));
         }
         let (name, marks, on_conflict) = (table.name, marks.join(", "), table.on_conflict(taken));
         let insert = format!("INSERT INTO {name} SELECT * FROM unnest({marks}) {on_conflict}");
@@ -187,8 +208,12 @@ impl Store for Postgres {
 
     fn delete(&mut self, table: &'static Table, column: &str, keys: &[Value]) -> Result<()> {
         let delete = format!("DELETE FROM {} WHERE {column} = ANY ($1)", table.name);
-        self.execute(delete, &[array(table.type_of(column), keys.iter())])
+        self.execute(delete, &[keys.iter().collect()])
     }
+}
+
+fn is_row(answer: &SimpleQueryMessage) -> bool {
+    matches!(answer, SimpleQueryMessage::Row(_))
 }
 
 /// `sql` with `$1`, `$2` and so on for its question marks.
@@ -199,66 +224,6 @@ fn numbered(sql: &str) -> String {
         let _ = write!(numbered, "${number}{part}");
     }
     numbered
-}
-
-fn sql_type(typ: Type) -> &'static str {
-    match typ {
-        Type::Int => "bigint",
-        Type::Bytes => "bytea",
-        Type::Text => "text",
-    }
-}
-
-fn scalar(value: &Value) -> Parameter<'_> {
-    match value {
-        Value::Null => Box::new(None::<i64>),
-        Value::Int(number) => Box::new(number),
-        Value::Bytes(bytes) => Box::new(bytes),
-        Value::Text(text) => Box::new(text),
-    }
-}
-
-fn array<'a>(typ: Type, values: impl Iterator<Item = &'a Value>) -> Parameter<'a> {
-    macro_rules! of {
-        ($variant:path) => {
-            Box::new(Vec::from_iter(values.map(|value| match value {
-                $variant(it) => Some(it),
-                _ => None,
-            })))
-        };
-    }
-    match typ {
-        Type::Int => of!(Value::Int),
-        Type::Bytes => of!(Value::Bytes),
-        Type::Text => of!(Value::Text),
-    }
-}
-
-/// Text and bytes both arrive as their bytes.
-struct Raw<'a>(&'a [u8]);
-
-impl<'a> FromSql<'a> for Raw<'a> {
-    fn from_sql(
-        _: &postgres::types::Type,
-        bytes: &'a [u8],
-    ) -> Result<Self, Box<dyn std::error::Error + Sync + Send>> {
-        Ok(Self(bytes))
-    }
-
-    fn accepts(_: &postgres::types::Type) -> bool {
-        true
-    }
-}
-
-impl Row for postgres::Row {
-    fn int_or_null(&self, column: usize) -> Result<Option<i64>> {
-        self.try_get(column).map_err(Error::damaged)
-    }
-
-    fn bytes_or_null(&self, column: usize) -> Result<Option<&[u8]>> {
-        let raw: Option<Raw<'_>> = self.try_get(column).map_err(Error::damaged)?;
-        Ok(raw.map(|raw| raw.0))
-    }
 }
 
 impl From<postgres::Error> for Error {
