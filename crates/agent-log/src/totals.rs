@@ -1,10 +1,8 @@
 //! Running totals, for an agent that makes calls which it does not log.
 
-use conduct_events::{Call, ConversationId, Usage};
+use conduct_events::ConversationId;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::claude;
 
 /// A line that bears on the calls which a log leaves out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,25 +29,11 @@ pub enum Spent {
     Run {
         /// The process started no earlier than this.
         not_before: Timestamp,
-        /// The five token counts of [`Usage`], and the web searches, by model.
+        /// The five token counts of [`Usage`](conduct_events::Usage), and the web searches, by model.
         by_model: Vec<(String, [u64; 6])>,
         /// The agent's version.
         version: Option<String>,
     },
     /// The agent was started again. Calls from this time on are not in the runs before.
     Restart,
-}
-
-impl Spent {
-    /// A call that stands for some of what was spent on `model`.
-    pub fn call(&self, model: Option<&str>, usage: Option<Usage>) -> Option<Call> {
-        let (Self::Compaction { version, .. } | Self::Run { version, .. }) = self else {
-            return None;
-        };
-        let call = claude::stack().call(claude::PROVIDER, model, version.as_deref());
-        Some(Call {
-            tokens: usage.into(),
-            ..call.ok()?
-        })
-    }
 }

@@ -54,7 +54,7 @@ impl Advisory {
                 .map(|raw| Self::new(serde_json::from_str(raw.get())?))
                 .collect();
         }
-        let document: Document = serde_json::from_str(text)?;
+        let document: OsvDocument = serde_json::from_str(text)?;
         if (document.next_page_token.as_ref()).is_some_and(|token| !token.is_empty()) {
             return Err(AdvisoryError::Paged);
         }
@@ -88,7 +88,7 @@ impl Advisory {
     }
 
     /// A batch query gives only ids. Each is known to affect something, so it cannot be skipped.
-    fn found_by_query(document: Document) -> Result<Self, AdvisoryError> {
+    fn found_by_query(document: OsvDocument) -> Result<Self, AdvisoryError> {
         let is_whole = document.affected.is_some()
             || document.withdrawn.is_some()
             || document.summary.or(document.details).is_some();
@@ -98,7 +98,7 @@ impl Advisory {
         }
     }
 
-    fn new(document: Document) -> Result<Self, AdvisoryError> {
+    fn new(document: OsvDocument) -> Result<Self, AdvisoryError> {
         let id = document.id.ok_or(AdvisoryError::Missing("id"))?.into();
         let withdrawn = document.withdrawn.is_some_and(|time| !time.is_empty());
         // OSV requires `modified`. Without it, this may be another format that lists packages.
@@ -116,13 +116,13 @@ impl Advisory {
 
 #[derive(Deserialize)]
 #[serde(expecting = "an advisory")]
-struct Document<'a> {
+struct OsvDocument<'a> {
     id: Option<String>,
     modified: Option<IgnoredAny>,
     withdrawn: Option<String>,
     summary: Option<IgnoredAny>,
     details: Option<IgnoredAny>,
-    affected: Option<Vec<Kept>>,
+    affected: Option<Vec<KeptEntry>>,
     #[serde(borrow)]
     vulns: Option<Vec<&'a RawValue>>,
     next_page_token: Option<String>,
@@ -130,11 +130,11 @@ struct Document<'a> {
 
 /// An entry of `affected`, if it is of an ecosystem that we know.
 #[derive(Deserialize)]
-#[serde(from = "Entry")]
-struct Kept(Option<Box<Affected>>);
+#[serde(from = "AffectedEntry")]
+struct KeptEntry(Option<Box<Affected>>);
 
-impl From<Entry> for Kept {
-    fn from(entry: Entry) -> Self {
+impl From<AffectedEntry> for KeptEntry {
+    fn from(entry: AffectedEntry) -> Self {
         Self(entry.package.and_then(|Named { ecosystem, name }| {
             // A suffix, as in `crates.io:https://…`, names a mirror.
             let ecosystem = Ecosystem::named(ecosystem.split(':').next()?)?;
@@ -151,7 +151,7 @@ impl From<Entry> for Kept {
 
 #[derive(Deserialize)]
 #[serde(expecting = "an entry of `affected`")]
-struct Entry {
+struct AffectedEntry {
     package: Option<Named>,
     versions: Option<BTreeSet<String>>,
     ranges: Option<Vec<RangeDocument>>,

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use crate::judge::{Judged, Matching, matching};
-use crate::published::Pull;
+use crate::published::PublishedPull;
 use crate::report::{Cause, Code, Gap, Moment, Note, Report, Review, Status, Summary};
 use crate::tally::{Counted, Tally};
 use crate::verdicts::{PullVerdict, Verdicts};
@@ -21,7 +21,7 @@ type Worst = Option<(Status, Option<Cause>)>;
 pub(crate) fn report(
     tally: Tally,
     judged: Judged,
-    pulls: Vec<Pull>,
+    pulls: Vec<PublishedPull>,
     verdicts: Verdicts,
     other_gaps: Vec<Gap>,
     since: Option<Moment>,
@@ -173,7 +173,11 @@ fn not_in_ledger(is_here: bool) -> Cause {
     })
 }
 
-fn reviews(pulls: Vec<Pull>, verdicts: Vec<PullVerdict>, worst: Vec<Worst>) -> Vec<Review> {
+fn reviews(
+    pulls: Vec<PublishedPull>,
+    verdicts: Vec<PullVerdict>,
+    worst: Vec<Worst>,
+) -> Vec<Review> {
     let all = pulls.into_iter().zip(verdicts).zip(worst);
     let reviews = all.filter_map(|((pull, verdict), worst)| {
         let (status, cause) = worst?;

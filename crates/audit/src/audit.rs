@@ -10,14 +10,14 @@ use conduct_render::counted;
 use conduct_substrate::LockfileHash;
 
 use crate::error::Error;
-use crate::evidence::{Sources, hash_of};
+use crate::evidence::{EvidenceSources, hash_of};
 use crate::export::Exports;
 use crate::files::{Files, Project};
 use crate::history::{self, CommitRef, History};
 use crate::judge::Judge;
-use crate::published::{Published, Pull};
-use crate::reading::Reading;
-use crate::recorded::Recorded;
+use crate::published::{Published, PublishedPull};
+use crate::reading::Screening;
+use crate::recorded::LedgerFacts;
 use crate::report::{Code, Conversation, Gap, Moment, Note, Report};
 use crate::resolve::Lockfiles;
 use crate::selection::Selection;
@@ -81,7 +81,7 @@ impl Audit {
             || progress(files.lockfiles.len()),
         )?;
         let no_ecosystems = BTreeSet::new();
-        let sources = Sources {
+        let sources = EvidenceSources {
             ecosystems: watchlist.map_or(&no_ecosystems, Watchlist::ecosystems),
             histories,
             holdings: holdings::of(histories, &commits, &lockfiles),
@@ -113,12 +113,15 @@ impl Audit {
         Ok(report)
     }
 
-    fn gather(&self, ledger: Option<&Ledger>) -> Result<(Files<'_>, Vec<Pull>, Tally<'_>), Error> {
+    fn gather(
+        &self,
+        ledger: Option<&Ledger>,
+    ) -> Result<(Files<'_>, Vec<PublishedPull>, Tally<'_>), Error> {
         let inventory = ledger.map(Ledger::inventory).transpose()?;
         let recorded = ledger.zip(inventory.as_ref());
-        let recorded = recorded.map(|(ledger, inventory)| Recorded::all(ledger, inventory));
+        let recorded = recorded.map(|(ledger, inventory)| LedgerFacts::all(ledger, inventory));
         let recorded = recorded.transpose()?.unwrap_or_default();
-        let commits: HashSet<_> = recorded.iter().flat_map(Recorded::commit_ids).collect();
+        let commits: HashSet<_> = recorded.iter().flat_map(LedgerFacts::commit_ids).collect();
         let commits: Vec<_> = commits.into_iter().filter_map(ObjectId::parse).collect();
         let files = Files::find(&self.projects, &self.lockfiles, &commits)?;
         let Published { pulls, lineages } = Published::read(&files)?;
@@ -191,7 +194,7 @@ impl Audit {
             .iter()
             .flat_map(|it| it.stack.sdks())
             .collect();
-        let as_sdks = Reading::of_sdks(sdks, watchlist).named;
+        let as_sdks = Screening::of_sdks(sdks, watchlist).named;
         let locked = read.clone().flat_map(|it| it.reading.named.clone());
         let found: BTreeSet<_> = locked.chain(as_sdks).collect();
         let notes = watchlist
@@ -239,11 +242,11 @@ impl Audit {
 }
 
 /// The commits whose lockfiles can bear on the answer.
-fn commits(tally: &Tally, pulls: &[Pull], histories: &[History]) -> HashSet<CommitRef> {
+fn commits(tally: &Tally, pulls: &[PublishedPull], histories: &[History]) -> HashSet<CommitRef> {
     let recorded = tally.conversations.iter().filter(|it| it.matters());
     let ids = recorded
         .flat_map(|it| &it.recorded)
-        .flat_map(Recorded::commit_ids);
+        .flat_map(LedgerFacts::commit_ids);
     let ids: HashSet<_> = ids.collect();
     let mut commits: HashSet<_> = ids
         .into_iter()

@@ -13,7 +13,7 @@ use crate::report::Moment;
 
 #[derive(Default)]
 pub(crate) struct Bundle {
-    pub(crate) records: Vec<Record>,
+    pub(crate) records: Vec<BundledRecord>,
     /// Those of its pull request, and whether each is bound.
     pub(crate) commits: Vec<(String, bool)>,
     /// Why it may stand for conversations that are not in `records`.
@@ -21,7 +21,7 @@ pub(crate) struct Bundle {
 }
 
 /// A conduct record.
-pub(crate) struct Record {
+pub(crate) struct BundledRecord {
     pub(crate) lineage_key: String,
     pub(crate) digest: Digest,
     pub(crate) built_at: Option<Moment>,
@@ -51,7 +51,7 @@ impl Bundle {
                     self.commits.extend(commits.filter_map(commit));
                 }
                 Some(Ok(typ)) if !typ.is_conduct_record() => {}
-                _ => match statement.as_object().and_then(Record::read) {
+                _ => match statement.as_object().and_then(BundledRecord::read) {
                     Some(record) => self.records.push(record),
                     None => all_read = false,
                 },
@@ -72,7 +72,7 @@ impl Bundle {
     }
 }
 
-impl Record {
+impl BundledRecord {
     fn read(record: Object) -> Option<Self> {
         let checkpoints = record.get("checkpoints")?;
         let (count, citations) = if let Some(citations) = checkpoints.as_array() {

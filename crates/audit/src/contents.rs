@@ -10,7 +10,7 @@ use std::{panic, thread};
 use rayon::prelude::*;
 
 use crate::error::Error;
-use crate::files::{Source, Version};
+use crate::files::{StoredVersion, VersionSource};
 
 /// Several times the lockfile of a very large monorepo, and the verifier's limit on a bundle.
 const MAX_BYTES: u64 = 64 << 20;
@@ -20,7 +20,7 @@ const MAX_BYTES: u64 = 64 << 20;
 ///
 /// The bytes are `None` for a file that is too large, unreadable or missing from the clone.
 pub(crate) fn map<T: Send>(
-    versions: &[Version],
+    versions: &[StoredVersion],
     wanted: impl Fn(usize) -> bool + Send,
     work: impl Fn(usize, Option<&[u8]>) -> T + Sync,
 ) -> Result<Vec<(usize, T)>, Error> {
@@ -39,7 +39,7 @@ pub(crate) fn map<T: Send>(
 }
 
 fn read(
-    versions: &[Version],
+    versions: &[StoredVersion],
     wanted: impl Fn(usize) -> bool,
     each: impl Fn(usize, Option<Vec<u8>>),
 ) -> Result<(), Error> {
@@ -52,12 +52,12 @@ fn read(
         .filter(|(i, _)| wanted(*i))
     {
         match &version.source {
-            Source::Disk(path) => each(i, read_file(path).ok()),
-            Source::Named(path) => {
+            VersionSource::Disk(path) => each(i, read_file(path).ok()),
+            VersionSource::Named(path) => {
                 let bytes = read_file(path).map_err(|e| Error::Lockfile(path.into(), e))?;
                 each(i, Some(bytes));
             }
-            Source::Blob(repository, id) => {
+            VersionSource::Blob(repository, id) => {
                 let empty = (*repository, Vec::new(), Vec::new());
                 let (_, positions, ids) = blobs.entry(repository.identity()).or_insert(empty);
                 positions.push(i);

@@ -9,7 +9,7 @@ use conduct_events::checkout::{Checkout, Ecosystem, Head, Observation, Occasion}
 use conduct_record_model::Digest;
 use jiff::Timestamp;
 
-use crate::evidence::{Evidence, Sources};
+use crate::evidence::{EvidenceSources, WeighedEvidence};
 use crate::report::{Basis, Cause, Code};
 use crate::spans::{Span, Spans, within};
 
@@ -37,8 +37,12 @@ struct Turn {
 }
 
 /// What the `observations`, oldest first, say of a conversation whose calls are at the sorted times.
-pub(crate) fn weigh(observations: &[Observation], calls: &[i64], sources: &Sources) -> Evidence {
-    let mut evidence = Evidence::default();
+pub(crate) fn weigh(
+    observations: &[Observation],
+    calls: &[i64],
+    sources: &EvidenceSources,
+) -> WeighedEvidence {
+    let mut evidence = WeighedEvidence::default();
     let looks = looks(observations);
     for look in &looks {
         look.weigh(calls, sources, &mut evidence);
@@ -123,7 +127,7 @@ fn mark_turn(run: &mut [Look]) {
 }
 
 impl Look<'_> {
-    fn weigh(&self, calls: &[i64], sources: &Sources, evidence: &mut Evidence) {
+    fn weigh(&self, calls: &[i64], sources: &EvidenceSources, evidence: &mut WeighedEvidence) {
         let (observation, checkout) = (self.observation, self.checkout);
         let last_call = calls.last().copied().unwrap_or(i64::MAX);
         let turn = self
@@ -174,7 +178,11 @@ impl Look<'_> {
     }
 
     /// When the checkout is known to have had only lockfiles of `ecosystem` that were seen.
-    fn known(&self, ecosystem: Ecosystem, sources: &Sources) -> impl Iterator<Item = Span> + use<> {
+    fn known(
+        &self,
+        ecosystem: Ecosystem,
+        sources: &EvidenceSources,
+    ) -> impl Iterator<Item = Span> + use<> {
         let lockfiles = self.checkout.lockfiles.iter();
         let lockfiles = lockfiles.filter(|it| it.format.ecosystem() == ecosystem);
         let count = lockfiles.clone().count();
@@ -198,8 +206,8 @@ fn check_coverage(
     looks: &[Look],
     calls: &[i64],
     ecosystem: Ecosystem,
-    sources: &Sources,
-    evidence: &mut Evidence,
+    sources: &EvidenceSources,
+    evidence: &mut WeighedEvidence,
 ) {
     let (mut known, mut checkouts) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for look in looks {

@@ -16,7 +16,7 @@ const MAX_LISTED: usize = 16;
 
 /// What some lockfiles say.
 #[derive(Clone, Default)]
-pub(crate) struct Evidence {
+pub(crate) struct WeighedEvidence {
     /// One for each lockfile that matches.
     pub(crate) sightings: Vec<Sighting>,
     pub(crate) causes: BTreeSet<Cause>,
@@ -24,7 +24,7 @@ pub(crate) struct Evidence {
     pub(crate) has_history: bool,
 }
 
-impl Evidence {
+impl WeighedEvidence {
     pub(crate) fn doubt(&mut self, cause: Cause) {
         if self.causes.len() < MAX_LISTED {
             self.causes.insert(cause);
@@ -48,14 +48,14 @@ impl Evidence {
 }
 
 /// Everything that was read.
-pub(crate) struct Sources<'a> {
+pub(crate) struct EvidenceSources<'a> {
     pub(crate) ecosystems: &'a BTreeSet<Ecosystem>,
     pub(crate) histories: &'a [History],
     pub(crate) holdings: HashMap<CommitRef, Holdings>,
     pub(crate) lockfiles: &'a Lockfiles,
 }
 
-impl Sources<'_> {
+impl EvidenceSources<'_> {
     pub(crate) fn find(&self, id: &str) -> Option<CommitRef> {
         history::find(self.histories, id)
     }
@@ -65,7 +65,7 @@ impl Sources<'_> {
         &self,
         commit: CommitRef,
         basis: fn(String) -> Basis,
-        to: &mut Evidence,
+        to: &mut WeighedEvidence,
     ) {
         let Some(holdings) = self.holdings.get(&commit) else {
             return;
@@ -91,7 +91,7 @@ impl Sources<'_> {
     }
 
     /// Adds a lockfile that was in a checkout at the time `at`.
-    pub(crate) fn weigh_seen(&self, seen: &SeenLockfile, at: Timestamp, to: &mut Evidence) {
+    pub(crate) fn weigh_seen(&self, seen: &SeenLockfile, at: Timestamp, to: &mut WeighedEvidence) {
         let ecosystem = seen.format.ecosystem();
         if !self.ecosystems.contains(&ecosystem) {
             return;

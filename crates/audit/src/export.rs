@@ -50,7 +50,7 @@ pub enum ExportError {
 }
 
 #[derive(Deserialize)]
-struct Page<'a> {
+struct ExportPage<'a> {
     #[serde(borrow)]
     checkpoints: Vec<&'a RawValue>,
     total: Option<u64>,
@@ -59,7 +59,7 @@ struct Page<'a> {
 }
 
 #[derive(Default, Deserialize)]
-struct Row<'a> {
+struct ExportRow<'a> {
     #[serde(borrow)]
     checkpoint_id: Option<&'a RawValue>,
     agent_id: Option<&'a RawValue>,
@@ -86,7 +86,8 @@ impl Exports {
     }
 
     fn add_page(&mut self, page: &RawValue) -> Result<(), ExportError> {
-        let page: Page = serde_json::from_str(page.get()).map_err(|_| ExportError::NotAPage)?;
+        let page: ExportPage =
+            serde_json::from_str(page.get()).map_err(|_| ExportError::NotAPage)?;
         let total = page.total.unwrap_or_default();
         if page.checkpoints.is_empty() {
             self.pages.add_empty(total);
@@ -97,7 +98,7 @@ impl Exports {
             .is_some_and(|it| page.checkpoints.len() as u64 <= it);
         let first = page.offset.filter(|_| is_as_served);
         for (position, row) in (1..).zip(page.checkpoints) {
-            let row: Row = serde_json::from_str(row.get()).unwrap_or_default();
+            let row: ExportRow = serde_json::from_str(row.get()).unwrap_or_default();
             let read = row.read(self.checkpoints.len());
             let (id, exported) = read.map_err(|member| ExportError::Member { position, member })?;
             let call = match self.checkpoints.get(&id) {
@@ -123,7 +124,7 @@ impl Exports {
     }
 }
 
-impl Row<'_> {
+impl ExportRow<'_> {
     /// It and its id, or the name of the member that is wrong.
     fn read(&self, position: usize) -> Result<(String, Exported), &'static str> {
         let required = |value, name| optional(value, name)?.ok_or(name);

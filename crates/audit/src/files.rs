@@ -10,7 +10,7 @@ use conduct_git::{ObjectId, Repository, Revision, Tips, WorkTree};
 use conduct_pull_request::RECORDS_DIR;
 
 use crate::error::Error;
-use crate::history::{Commit, History};
+use crate::history::{History, WalkedCommit};
 use crate::report::{Moment, Place};
 
 /// A folder outside git may be a whole home.
@@ -48,12 +48,12 @@ impl Project {
 }
 
 /// One version of a file, and the places that have it.
-pub(crate) struct Version<'a> {
+pub(crate) struct StoredVersion<'a> {
     pub(crate) places: Vec<Place>,
-    pub(crate) source: Source<'a>,
+    pub(crate) source: VersionSource<'a>,
 }
 
-pub(crate) enum Source<'a> {
+pub(crate) enum VersionSource<'a> {
     Blob(&'a Repository, ObjectId),
     Disk(PathBuf),
     /// A file that the user named, and so must be readable.
@@ -63,8 +63,8 @@ pub(crate) enum Source<'a> {
 /// What some projects hold. In each, history comes oldest first, then the working trees.
 #[derive(Default)]
 pub(crate) struct Files<'a> {
-    pub(crate) lockfiles: Vec<Version<'a>>,
-    pub(crate) bundles: Vec<Version<'a>>,
+    pub(crate) lockfiles: Vec<StoredVersion<'a>>,
+    pub(crate) bundles: Vec<StoredVersion<'a>>,
     pub(crate) histories: Vec<History>,
 }
 
@@ -93,10 +93,12 @@ impl<'a> Files<'a> {
                 files.add_tree(&top, name, usize::MAX, false);
             }
         }
-        files.lockfiles.extend(named.iter().map(|path| Version {
-            places: vec![on_disk(None, path)],
-            source: Source::Named(path),
-        }));
+        files
+            .lockfiles
+            .extend(named.iter().map(|path| StoredVersion {
+                places: vec![on_disk(None, path)],
+                source: VersionSource::Named(path),
+            }));
         Ok(files)
     }
 
@@ -121,8 +123,8 @@ impl<'a> Files<'a> {
                 let list = self.list_for(format);
                 let version = change.blob.map(|blob| {
                     *versions.entry((blob.clone(), format)).or_insert_with(|| {
-                        let (places, source) = (Vec::new(), Source::Blob(repository, blob));
-                        list.push(Version { places, source });
+                        let (places, source) = (Vec::new(), VersionSource::Blob(repository, blob));
+                        list.push(StoredVersion { places, source });
                         list.len() - 1
                     })
                 });
@@ -178,14 +180,15 @@ impl<'a> Files<'a> {
         found.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         for path in found {
             let place = on_disk(name.cloned(), path.strip_prefix(&top).unwrap_or(&path));
-            self.list_for(LockfileFormat::of(&path)).push(Version {
-                places: vec![place],
-                source: Source::Disk(path),
-            });
+            self.list_for(LockfileFormat::of(&path))
+                .push(StoredVersion {
+                    places: vec![place],
+                    source: VersionSource::Disk(path),
+                });
         }
     }
 
-    fn list_for(&mut self, format: Option<LockfileFormat>) -> &mut Vec<Version<'a>> {
+    fn list_for(&mut self, format: Option<LockfileFormat>) -> &mut Vec<StoredVersion<'a>> {
         match format {
             Some(_) => &mut self.lockfiles,
             None => &mut self.bundles,
@@ -193,8 +196,8 @@ impl<'a> Files<'a> {
     }
 }
 
-fn without_changes(revision: &Revision) -> Commit {
-    Commit {
+fn without_changes(revision: &Revision) -> WalkedCommit {
+    WalkedCommit {
         id: revision.id.clone(),
         parents: revision.parents.clone(),
         lockfiles: Vec::new(),

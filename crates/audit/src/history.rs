@@ -9,11 +9,11 @@ use conduct_git::ObjectId;
 pub(crate) struct History {
     /// The repository's folder, when several were searched.
     pub(crate) repository: Option<Arc<str>>,
-    pub(crate) commits: Vec<Commit>,
+    pub(crate) commits: Vec<WalkedCommit>,
     pub(crate) positions: HashMap<ObjectId, usize>,
 }
 
-pub(crate) struct Commit {
+pub(crate) struct WalkedCommit {
     pub(crate) id: ObjectId,
     pub(crate) parents: Vec<usize>,
     /// Against the first parent: each path, and its new version unless it was removed.
@@ -32,11 +32,11 @@ pub(crate) struct CommitRef {
 }
 
 /// A lockfile in a commit: its path and its version.
-pub(crate) type Held = (Arc<str>, usize);
+pub(crate) type HeldFiles = (Arc<str>, usize);
 
-pub(crate) enum Step {
-    Gain(Held),
-    Lose(Held),
+pub(crate) enum HistoryStep {
+    Gain(HeldFiles),
+    Lose(HeldFiles),
     /// What was gained and not lost is what the commit at this position has.
     Reach(usize),
 }
@@ -53,7 +53,7 @@ pub(crate) fn find(histories: &[History], id: &str) -> Option<CommitRef> {
 impl History {
     /// Reaches every commit, in as many steps as there are changes. Listing each commit's lockfiles
     /// would take their number times that of the commits.
-    pub(crate) fn walk(&self, mut step: impl FnMut(Step)) {
+    pub(crate) fn walk(&self, mut step: impl FnMut(HistoryStep)) {
         enum Task {
             Enter(usize),
             Restore(Arc<str>, Option<usize>),
@@ -66,13 +66,14 @@ impl History {
             }
         }
         let mut tree = HashMap::new();
-        let mut set = |path: &Arc<str>, version: Option<usize>, step: &mut dyn FnMut(Step)| {
-            let before = tree.insert(path.clone(), version).flatten();
-            let lost = before.map(|version| Step::Lose((path.clone(), version)));
-            let gained = version.map(|version| Step::Gain((path.clone(), version)));
-            lost.into_iter().chain(gained).for_each(step);
-            before
-        };
+        let mut set =
+            |path: &Arc<str>, version: Option<usize>, step: &mut dyn FnMut(HistoryStep)| {
+                let before = tree.insert(path.clone(), version).flatten();
+                let lost = before.map(|version| HistoryStep::Lose((path.clone(), version)));
+                let gained = version.map(|version| HistoryStep::Gain((path.clone(), version)));
+                lost.into_iter().chain(gained).for_each(step);
+                before
+            };
         while let Some(task) = tasks.pop() {
             match task {
                 Task::Restore(path, version) => drop(set(&path, version, &mut step)),
@@ -80,7 +81,7 @@ impl History {
                     for (path, version) in &self.commits[position].lockfiles {
                         tasks.push(Task::Restore(path.clone(), set(path, *version, &mut step)));
                     }
-                    step(Step::Reach(position));
+                    step(HistoryStep::Reach(position));
                     tasks.extend(children[position].iter().copied().map(Task::Enter));
                 }
             }

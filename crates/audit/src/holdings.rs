@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use conduct_events::checkout::{Ecosystem, LockfileFormat};
 
-use crate::history::{CommitRef, Held, History, Step};
+use crate::history::{CommitRef, HeldFiles, History, HistoryStep};
 use crate::resolve::Lockfiles;
 
 /// Of one commit's lockfiles that match, and of those in doubt. One settles its group.
@@ -12,8 +12,8 @@ const MAX_LISTED: usize = 16;
 
 /// What matters of one commit's lockfiles.
 pub(crate) struct Holdings {
-    pub(crate) matching: Vec<Held>,
-    pub(crate) doubtful: Vec<Held>,
+    pub(crate) matching: Vec<HeldFiles>,
+    pub(crate) doubtful: Vec<HeldFiles>,
     /// How many it has of each ecosystem.
     pub(crate) counts: [usize; Ecosystem::ALL.len()],
 }
@@ -24,12 +24,12 @@ pub(crate) fn versions(histories: &[History], commits: &HashSet<CommitRef>) -> H
     for (history, it) in histories.iter().enumerate() {
         let mut unmarked = BTreeSet::new();
         it.walk(|step| match step {
-            Step::Gain(held) => drop(unmarked.insert(held)),
-            Step::Lose(held) => drop(unmarked.remove(&held)),
-            Step::Reach(position) if commits.contains(&CommitRef { history, position }) => {
+            HistoryStep::Gain(held) => drop(unmarked.insert(held)),
+            HistoryStep::Lose(held) => drop(unmarked.remove(&held)),
+            HistoryStep::Reach(position) if commits.contains(&CommitRef { history, position }) => {
                 versions.extend(std::mem::take(&mut unmarked).into_iter().map(|(_, it)| it));
             }
-            Step::Reach(_) => {}
+            HistoryStep::Reach(_) => {}
         });
     }
     versions
@@ -45,10 +45,11 @@ pub(crate) fn of(
     for (history, it) in histories.iter().enumerate() {
         let (mut matching, mut doubtful) = (BTreeSet::new(), BTreeSet::new());
         let mut counts = [0; Ecosystem::ALL.len()];
-        let ecosystem =
-            |(path, _): &Held| LockfileFormat::of((**path).as_ref()).map(LockfileFormat::ecosystem);
+        let ecosystem = |(path, _): &HeldFiles| {
+            LockfileFormat::of((**path).as_ref()).map(LockfileFormat::ecosystem)
+        };
         it.walk(|step| match step {
-            Step::Gain(held) => {
+            HistoryStep::Gain(held) => {
                 ecosystem(&held).inspect(|&it| counts[it as usize] += 1);
                 let reading = lockfiles.by_version.get(&held.1).map(|read| &read.reading);
                 if reading.is_some_and(|it| !it.doubts.is_empty()) {
@@ -58,13 +59,14 @@ pub(crate) fn of(
                     matching.insert(held);
                 }
             }
-            Step::Lose(held) => {
+            HistoryStep::Lose(held) => {
                 ecosystem(&held).inspect(|&it| counts[it as usize] -= 1);
                 matching.remove(&held);
                 doubtful.remove(&held);
             }
-            Step::Reach(position) if commits.contains(&CommitRef { history, position }) => {
-                let first = |set: &BTreeSet<Held>| set.iter().take(MAX_LISTED).cloned().collect();
+            HistoryStep::Reach(position) if commits.contains(&CommitRef { history, position }) => {
+                let first =
+                    |set: &BTreeSet<HeldFiles>| set.iter().take(MAX_LISTED).cloned().collect();
                 let holdings = Holdings {
                     matching: first(&matching),
                     doubtful: first(&doubtful),
@@ -72,7 +74,7 @@ pub(crate) fn of(
                 };
                 all.insert(CommitRef { history, position }, holdings);
             }
-            Step::Reach(_) => {}
+            HistoryStep::Reach(_) => {}
         });
     }
     all

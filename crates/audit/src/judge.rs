@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use conduct_substrate::LockfileHash;
 
-use crate::reading::Reading;
+use crate::reading::Screening;
 use crate::report::{Cause, Code, Finding, Moment, Share, Sighting, Status};
 use crate::resolve::Lockfiles;
 use crate::selection::{Selection, no_lockfile_hash};
@@ -47,7 +47,7 @@ struct Judgement {
 /// What a call's own SDK and hashes say.
 #[derive(Default)]
 struct Own {
-    sdk: Reading,
+    sdk: Screening,
     matching: Matching,
     doubts: Vec<Cause>,
     /// Those that a sight of the whole checkout would settle.
@@ -101,7 +101,7 @@ impl Judge<'_> {
 
     fn own(&self, stack: &Stack, watchlist: &Watchlist) -> Own {
         let mut own = Own {
-            sdk: Reading::of_sdks(stack.sdks(), watchlist),
+            sdk: Screening::of_sdks(stack.sdks(), watchlist),
             ..Own::default()
         };
         let mut unanswered = watchlist.ecosystems().clone();

@@ -9,18 +9,18 @@ use conduct_record_model::Digest;
 use crate::bundle::Bundle;
 use crate::contents;
 use crate::error::Error;
-use crate::files::{Files, Version};
+use crate::files::{Files, StoredVersion};
 use crate::history::{self, CommitRef, History};
 use crate::report::{Cause, Code, Moment, PullRequest};
 
 #[derive(Default)]
 pub(crate) struct Published {
-    pub(crate) pulls: Vec<Pull>,
-    pub(crate) lineages: BTreeMap<String, Lineage>,
+    pub(crate) pulls: Vec<PublishedPull>,
+    pub(crate) lineages: BTreeMap<String, PublishedConversation>,
 }
 
 /// What all versions of one bundle say, and where git has its work.
-pub(crate) struct Pull {
+pub(crate) struct PublishedPull {
     pub(crate) name: Arc<PullRequest>,
     pub(crate) lineages: BTreeSet<String>,
     /// Each commit that it lists, in order, and whether it is bound.
@@ -33,7 +33,7 @@ pub(crate) struct Pull {
 
 /// What all bundles say of one conversation.
 #[derive(Default)]
-pub(crate) struct Lineage {
+pub(crate) struct PublishedConversation {
     pub(crate) digests: BTreeSet<Digest>,
     /// Positions in [`Published::pulls`].
     pub(crate) pulls: BTreeSet<usize>,
@@ -45,7 +45,7 @@ pub(crate) struct Lineage {
     pub(crate) unseen: HashSet<String>,
 }
 
-impl Lineage {
+impl PublishedConversation {
     /// What they say of one conversation under two names.
     pub(crate) fn join(mut self, other: Self) -> Self {
         self.digests.extend(other.digests);
@@ -68,7 +68,9 @@ impl Published {
             for place in &version.places {
                 let key = (place.repository.as_ref(), place.path.as_str());
                 let position = *positions.entry(key).or_insert_with(|| {
-                    published.pulls.push(Pull::new(key.0.cloned(), key.1));
+                    published
+                        .pulls
+                        .push(PublishedPull::new(key.0.cloned(), key.1));
                     published.pulls.len() - 1
                 });
                 let fault = bundle
@@ -118,7 +120,7 @@ impl Published {
     }
 }
 
-impl Pull {
+impl PublishedPull {
     fn new(repository: Option<Arc<str>>, path: &str) -> Self {
         let from_its_root = path.rfind(RECORDS_DIR).map_or(path, |at| &path[at..]);
         Self {
@@ -192,7 +194,7 @@ impl Pull {
 }
 
 /// Each version's bundle. One that is in history and on disk too is read once.
-fn read_bundles(versions: &[Version]) -> Result<Vec<Arc<Bundle>>, Error> {
+fn read_bundles(versions: &[StoredVersion]) -> Result<Vec<Arc<Bundle>>, Error> {
     let known = Mutex::new(HashMap::<_, Arc<OnceLock<_>>>::new());
     let read = |_, bytes: Option<&[u8]>| {
         let key = bytes.map(Digest::of);

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use conduct_events::checkout::Ecosystem;
 use packageurl::PackageUrl;
 
-use crate::registry::{Registry, Version, split_name};
+use crate::registry::{RegistryRules, Version, split_name};
 
 /// One release of a package, or all of them: `npm:chalk@5.6.1`, `PyPI:litellm` or a purl.
 #[derive(Clone, Debug)]

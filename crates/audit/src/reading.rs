@@ -9,7 +9,7 @@ use conduct_record_model::json;
 use conduct_substrate::Sdk;
 
 use crate::lockfile::{self, Include, Lockfile};
-use crate::registry::Registry;
+use crate::registry::RegistryRules;
 use crate::report::{Cause, Code};
 use crate::watchlist::{Certainty, Hit, Watchlist};
 
@@ -21,7 +21,7 @@ const MAX_INCLUDES: usize = 100;
 const MAX_COMPARISONS: usize = 2_000_000;
 
 #[derive(Clone, Default)]
-pub(crate) struct Reading {
+pub(crate) struct Screening {
     /// Unknown for a file of no known name that cannot be read.
     pub(crate) ecosystem: Option<Ecosystem>,
     pub(crate) is_read: bool,
@@ -34,7 +34,7 @@ pub(crate) struct Reading {
     includes: Vec<Include>,
 }
 
-impl Reading {
+impl Screening {
     /// `bytes` is `None` for a file that cannot be had.
     pub(crate) fn of_file(path: &str, bytes: Option<&[u8]>, watchlist: &Watchlist) -> Self {
         let format = LockfileFormat::of(path.as_ref());

@@ -9,7 +9,7 @@ use conduct_record_model::{CommitId, Digest};
 
 use crate::error::Error;
 
-pub(crate) struct Recorded {
+pub(crate) struct LedgerFacts {
     pub(crate) key: String,
     /// What else records may call it.
     pub(crate) other_keys: Vec<String>,
@@ -24,7 +24,7 @@ pub(crate) struct Recorded {
     pub(crate) observations: Vec<Observation>,
 }
 
-impl Recorded {
+impl LedgerFacts {
     /// Those of the conversations of `inventory`, in its order.
     pub(crate) fn all(ledger: &Ledger, inventory: &Inventory) -> Result<Vec<Self>, Error> {
         let all = inventory.lineages.iter().map(|lineage| Self {

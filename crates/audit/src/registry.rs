@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use conduct_events::checkout::Ecosystem;
 
-pub(crate) trait Registry {
+pub(crate) trait RegistryRules {
     /// The spelling that all names of one package share.
     fn normalize(self, name: &str) -> Cow<'_, str>;
 
@@ -17,7 +17,7 @@ pub(crate) trait Registry {
     fn version(self, text: &str) -> Option<Version>;
 }
 
-impl Registry for Ecosystem {
+impl RegistryRules for Ecosystem {
     fn normalize(self, name: &str) -> Cow<'_, str> {
         let separators: &[char] = match self {
             Self::Npm => &[],

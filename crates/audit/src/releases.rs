@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use conduct_events::checkout::Ecosystem;
 use serde::Deserialize;
 
-use crate::registry::{Registry, Version};
+use crate::registry::{RegistryRules, Version};
 
 /// The affected releases of one package.
 #[derive(Debug)]
@@ -99,10 +99,10 @@ impl Range {
         let (mut bounds, mut limits) = (Vec::new(), Vec::new());
         for event in &document.events {
             let (text, bound) = match event {
-                Event::Introduced(text) => (text, Bound::Introduced),
-                Event::Fixed(text) => (text, Bound::Fixed),
-                Event::LastAffected(text) => (text, Bound::LastAffected),
-                Event::Limit(text) => {
+                RangeEvent::Introduced(text) => (text, Bound::Introduced),
+                RangeEvent::Fixed(text) => (text, Bound::Fixed),
+                RangeEvent::LastAffected(text) => (text, Bound::LastAffected),
+                RangeEvent::Limit(text) => {
                     limits.push(ecosystem.version(text));
                     continue;
                 }
@@ -155,12 +155,12 @@ fn join_touching(sorted: Vec<(Option<Version>, Bound)>) -> Vec<(Option<Version>,
 pub(crate) struct RangeDocument {
     #[serde(rename = "type")]
     kind: String,
-    events: Vec<Event>,
+    events: Vec<RangeEvent>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Event {
+enum RangeEvent {
     Introduced(String),
     Fixed(String),
     LastAffected(String),

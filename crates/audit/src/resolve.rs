@@ -9,8 +9,8 @@ use conduct_substrate::LockfileHash;
 
 use crate::contents;
 use crate::error::Error;
-use crate::files::{Source, Version};
-use crate::reading::Reading;
+use crate::files::{StoredVersion, VersionSource};
+use crate::reading::Screening;
 use crate::report::Place;
 use crate::watchlist::Watchlist;
 
@@ -21,21 +21,21 @@ const MAX_PLACES: usize = 20;
 #[derive(Default)]
 pub(crate) struct Lockfiles {
     /// By position in [`Files::lockfiles`](crate::files::Files).
-    pub(crate) by_version: HashMap<usize, Read>,
+    pub(crate) by_version: HashMap<usize, ReadVersion>,
     pub(crate) by_hash: HashMap<LockfileHash, Resolved>,
 }
 
-pub(crate) struct Read {
+pub(crate) struct ReadVersion {
     /// That of nothing, if the file cannot be had.
     pub(crate) hash: LockfileHash,
-    pub(crate) reading: Arc<Reading>,
+    pub(crate) reading: Arc<Screening>,
     pub(crate) has_wanted_hash: bool,
 }
 
 /// A lockfile that has a recorded hash.
 pub(crate) struct Resolved {
     pub(crate) places: Vec<Place>,
-    pub(crate) reading: Arc<Reading>,
+    pub(crate) reading: Arc<Screening>,
 }
 
 impl Lockfiles {
@@ -45,17 +45,17 @@ impl Lockfiles {
     /// Each is parsed once whatever its line endings, and only what the watchlist says of it is
     /// kept. Without a watchlist, none is parsed.
     pub(crate) fn read(
-        versions: &[Version],
+        versions: &[StoredVersion],
         committed: &HashSet<usize>,
         hashes: &HashSet<LockfileHash>,
         watchlist: Option<&Watchlist>,
         tick: impl Fn() + Sync,
     ) -> Result<Self, Error> {
-        let readings = Mutex::new(HashMap::<_, Arc<OnceLock<Arc<Reading>>>>::new());
+        let readings = Mutex::new(HashMap::<_, Arc<OnceLock<Arc<Screening>>>>::new());
         let is_wanted = |i: usize| {
             !hashes.is_empty()
                 || committed.contains(&i)
-                || matches!(versions[i].source, Source::Named(_))
+                || matches!(versions[i].source, VersionSource::Named(_))
         };
         let found = contents::map(versions, is_wanted, |i, bytes| {
             tick();
@@ -73,7 +73,7 @@ impl Lockfiles {
             let key = (bytes.map(|_| hash), LockfileFormat::of(Path::new(path)));
             let cell = readings.entry(key).or_default().clone();
             drop(readings);
-            let read = || watchlist.map(|list| Reading::of_file(path, bytes, list));
+            let read = || watchlist.map(|list| Screening::of_file(path, bytes, list));
             let reading = cell.get_or_init(|| read().unwrap_or_default().into());
             let paths = versions[i].places.iter().map(|it| it.path.as_str());
             Some((hash, reading.at(paths), own))
@@ -85,7 +85,7 @@ impl Lockfiles {
                 lockfiles.add_places(hash, &versions[i].places, &reading);
             }
             let has_wanted_hash = !own.is_empty();
-            let read = Read {
+            let read = ReadVersion {
                 hash,
                 reading,
                 has_wanted_hash,
@@ -95,7 +95,7 @@ impl Lockfiles {
         Ok(lockfiles)
     }
 
-    fn add_places(&mut self, hash: LockfileHash, places: &[Place], reading: &Arc<Reading>) {
+    fn add_places(&mut self, hash: LockfileHash, places: &[Place], reading: &Arc<Screening>) {
         let resolved = self.by_hash.entry(hash).or_insert_with(|| Resolved {
             places: Vec::new(),
             reading: reading.clone(),
@@ -103,7 +103,7 @@ impl Lockfiles {
         let room = MAX_PLACES - resolved.places.len();
         resolved.places.extend(places.iter().take(room).cloned());
         // The same bytes may also lie under the name of another format, or include other files.
-        let says = |it: &Reading| (it.is_read, it.matches.len(), it.doubts.len());
+        let says = |it: &Screening| (it.is_read, it.matches.len(), it.doubts.len());
         if reading.is_read && says(&resolved.reading) < says(reading) {
             resolved.reading = reading.clone();
         }

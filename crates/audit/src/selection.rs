@@ -7,7 +7,7 @@ use conduct_events::checkout::Ecosystem;
 use conduct_substrate::{LockfileHash, Model, Provider, Sdk};
 
 use crate::error::Error;
-use crate::registry::Registry;
+use crate::registry::RegistryRules;
 use crate::report::{Cause, Code, Moment};
 use crate::spelling::{self, nearness};
 use crate::stack::Stack;

@@ -7,8 +7,8 @@ use conduct_ledger::Inventory;
 
 use crate::error::Error;
 use crate::export::Exports;
-use crate::published::Lineage;
-use crate::recorded::Recorded;
+use crate::published::PublishedConversation;
+use crate::recorded::LedgerFacts;
 use crate::report::{Moment, Row};
 use crate::selection::Selection;
 use crate::stack::Stack;
@@ -39,11 +39,11 @@ pub(crate) struct Substrate {
     pub(crate) stack: Stack,
     is_selected: bool,
     /// Selected calls, by position in [`Tally::conversations`].
-    pub(crate) parts: BTreeMap<usize, Part>,
+    pub(crate) parts: BTreeMap<usize, TallyPart>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Part {
+pub(crate) struct TallyPart {
     pub(crate) calls: u64,
     pub(crate) first: Moment,
     pub(crate) last: Moment,
@@ -55,8 +55,8 @@ pub(crate) struct Counted {
     pub(crate) lineage_key: Option<String>,
     pub(crate) session_id: Option<String>,
     /// If the ledger has it.
-    pub(crate) recorded: Option<Recorded>,
-    pub(crate) published: Lineage,
+    pub(crate) recorded: Option<LedgerFacts>,
+    pub(crate) published: PublishedConversation,
     /// Selected or not.
     pub(crate) checkpoints: u64,
     has_selected: bool,
@@ -97,15 +97,15 @@ impl<'a> Tally<'a> {
     pub(crate) fn new(
         scope: Scope<'a>,
         inventory: Option<&Inventory>,
-        recorded: Vec<Recorded>,
+        recorded: Vec<LedgerFacts>,
         exports: &Exports,
-        mut published: BTreeMap<String, Lineage>,
+        mut published: BTreeMap<String, PublishedConversation>,
     ) -> Result<Self, Error> {
         let here = recorded.into_iter().map(|recorded| Counted {
             lineage_key: Some(recorded.key.clone()),
             published: (recorded.other_keys.iter().chain([&recorded.key]))
                 .filter_map(|key| published.remove(key))
-                .reduce(Lineage::join)
+                .reduce(PublishedConversation::join)
                 .unwrap_or_default(),
             recorded: Some(recorded),
             ..Counted::default()
@@ -220,7 +220,7 @@ impl<'a> Tally<'a> {
             return;
         }
         self.conversations[conversation].has_selected = true;
-        let part = seen.parts.entry(conversation).or_insert(Part {
+        let part = seen.parts.entry(conversation).or_insert(TallyPart {
             calls: 0,
             first: time,
             last: time,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::coverage;
-use crate::evidence::{Evidence, Sources};
-use crate::published::Pull;
-use crate::recorded::Recorded;
+use crate::evidence::{EvidenceSources, WeighedEvidence};
+use crate::published::PublishedPull;
+use crate::recorded::LedgerFacts;
 use crate::report::{Basis, Cause, Code, Conversation};
 use crate::tally::Counted;
 
@@ -21,9 +21,9 @@ const MAX_LISTED: usize = 200;
 #[derive(Default)]
 pub(crate) struct PullVerdict {
     /// All of them, also as they were merged.
-    pub(crate) all: Evidence,
+    pub(crate) all: WeighedEvidence,
     /// Those that were made on its branch, and that the ledger ties to no conversation.
-    unclaimed: Evidence,
+    unclaimed: WeighedEvidence,
     /// Whether a commit that they were built on matches.
     base_matches: bool,
 }
@@ -31,7 +31,7 @@ pub(crate) struct PullVerdict {
 /// What holds for every call of a conversation.
 #[derive(Default)]
 pub(crate) struct Verdict {
-    pub(crate) evidence: Evidence,
+    pub(crate) evidence: WeighedEvidence,
     /// Whether any checkout of it was seen. Its calls' own hashes are then not enough to clear it.
     pub(crate) was_seen: bool,
     /// Whether it has a folder that was gone when it was looked for, and no other.
@@ -57,7 +57,7 @@ impl PullVerdict {
     }
 }
 
-fn history_cause(base_matches: bool, evidence: &Evidence) -> Option<Cause> {
+fn history_cause(base_matches: bool, evidence: &WeighedEvidence) -> Option<Cause> {
     if base_matches {
         let why =
             "the commit that its pull request was built on matches, so it may have begun there";
@@ -77,9 +77,13 @@ pub(crate) struct Verdicts {
 }
 
 impl Verdicts {
-    pub(crate) fn new(counted: &[Counted], pulls: &[Pull], sources: &Sources) -> Self {
+    pub(crate) fn new(
+        counted: &[Counted],
+        pulls: &[PublishedPull],
+        sources: &EvidenceSources,
+    ) -> Self {
         let recorded = counted.iter().flat_map(|it| &it.recorded);
-        let claimed = recorded.flat_map(Recorded::own_commits).collect();
+        let claimed = recorded.flat_map(LedgerFacts::own_commits).collect();
         let verdicts: Vec<_> = pulls
             .iter()
             .map(|it| weigh_pull(it, &claimed, sources))
@@ -98,7 +102,11 @@ impl Verdicts {
     }
 }
 
-fn weigh_pull(pull: &Pull, claimed: &HashSet<&str>, sources: &Sources) -> PullVerdict {
+fn weigh_pull(
+    pull: &PublishedPull,
+    claimed: &HashSet<&str>,
+    sources: &EvidenceSources,
+) -> PullVerdict {
     let mut verdict = PullVerdict::default();
     let basis = |commit| Basis::PullRequest { commit };
     for (sha, commit) in pull.found(sources.histories) {
@@ -116,7 +124,11 @@ fn weigh_pull(pull: &Pull, claimed: &HashSet<&str>, sources: &Sources) -> PullVe
     verdict
 }
 
-fn weigh_conversation(counted: &Counted, pulls: &[PullVerdict], sources: &Sources) -> Verdict {
+fn weigh_conversation(
+    counted: &Counted,
+    pulls: &[PullVerdict],
+    sources: &EvidenceSources,
+) -> Verdict {
     let mut verdict = Verdict::default();
     // A squash or a rebase takes in what the base had by then. That counts unless the checkout is
     // known not to have had it.
@@ -162,7 +174,7 @@ fn weigh_conversation(counted: &Counted, pulls: &[PullVerdict], sources: &Source
 fn show(
     counted: &Counted,
     verdict: &Verdict,
-    pulls: &[Pull],
+    pulls: &[PublishedPull],
     claimed: &HashSet<&str>,
 ) -> Conversation {
     let (recorded, published) = (counted.recorded.as_ref(), &counted.published);
@@ -177,7 +189,7 @@ fn show(
         .collect();
     let own: Vec<_> = recorded
         .into_iter()
-        .flat_map(Recorded::own_commits)
+        .flat_map(LedgerFacts::own_commits)
         .collect();
     // A rebase gives a commit an id that only the bundle knows, and a bundle does not say which
     // of its conversations made a commit.

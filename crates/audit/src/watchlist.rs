@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::advisory::{Advisory, Affected};
 use crate::query::PackageQuery;
-use crate::registry::Registry;
+use crate::registry::RegistryRules;
 use crate::releases::Releases;
 
 /// What OSV calls every package of an ecosystem.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use conduct_substrate::headers::ERROR;
 use futures_util::{Stream, TryStreamExt, stream};
 use http::Response;
-use http::header::{CONTENT_TYPE, HeaderValue};
+use http::header::{ALLOW, CONTENT_TYPE, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::{Body as _, Frame, Incoming};
@@ -39,6 +40,29 @@ impl From<Payload> for Body {
             Payload::Held(body) => Self::new(body),
             Payload::Passing(body) => body,
         }
+    }
+}
+
+impl Failure {
+    pub fn response(&self) -> Response<Body> {
+        let (status, code) = self.kind();
+        let mut response = json(self.document().to_string());
+        *response.status_mut() = status;
+        let headers = response.headers_mut();
+        headers.insert(ERROR, HeaderValue::from_static(code));
+        match self {
+            Self::WrongMethod(method) => headers.insert(ALLOW, HeaderValue::from_static(method)),
+            Self::NeedsApiKey => {
+                headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
+            }
+            Self::Overloaded => headers.insert(RETRY_AFTER, HeaderValue::from_static("1")),
+            // The provider has been paid, and Anthropic's and OpenAI's SDKs would pay it twice more.
+            Self::LedgerUnavailable => {
+                headers.insert("x-should-retry", HeaderValue::from_static("false"))
+            }
+            _ => None,
+        };
+        response
     }
 }
 

@@ -4,12 +4,8 @@ use std::time::Duration;
 
 use conduct_events::InvalidId;
 use conduct_substrate::InvalidLockfileHash;
-use conduct_substrate::headers::ERROR;
-use http::header::{ALLOW, HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{Response, StatusCode};
+use http::StatusCode;
 use serde_json::{Value, json};
-
-use crate::body::{self, Body};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
@@ -92,34 +88,13 @@ impl Failure {
         }
     }
 
-    pub fn response(&self) -> Response<Body> {
-        let (status, code) = self.kind();
-        let mut response = body::json(self.document().to_string());
-        *response.status_mut() = status;
-        let headers = response.headers_mut();
-        headers.insert(ERROR, HeaderValue::from_static(code));
-        match self {
-            Self::WrongMethod(method) => headers.insert(ALLOW, HeaderValue::from_static(method)),
-            Self::NeedsApiKey => {
-                headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))
-            }
-            Self::Overloaded => headers.insert(RETRY_AFTER, HeaderValue::from_static("1")),
-            // The provider has been paid, and Anthropic's and OpenAI's SDKs would pay it twice more.
-            Self::LedgerUnavailable => {
-                headers.insert("x-should-retry", HeaderValue::from_static("false"))
-            }
-            _ => None,
-        };
-        response
-    }
-
-    /// The same, for a stream whose status has already gone.
+    /// The error for a stream whose status has already gone.
     pub fn event(&self) -> String {
         format!("event: error\ndata: {}\n\n", self.document())
     }
 
     /// Anthropic's, OpenAI's and Google's SDKs each find their error's members in this.
-    fn document(&self) -> Value {
+    pub fn document(&self) -> Value {
         let (status, code) = self.kind();
         let message = format!("conduct gateway: {self}");
         json!({"error": {"type": code, "code": status.as_u16(), "message": message}, "type": "error"})

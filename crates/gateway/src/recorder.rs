@@ -25,7 +25,7 @@ const STUCK_TIME: Duration = Duration::from_secs(10);
 
 /// A call to store.
 #[derive(Debug)]
-pub struct Entry {
+pub struct CallToStore {
     pub event: Event,
     /// The tokens that it was stored with before, if it was.
     pub amends: Option<Tokens>,
@@ -34,20 +34,20 @@ pub struct Entry {
 }
 
 /// Dropping the sender of the acknowledgement says that the entry was not stored.
-type Job = (Entry, oneshot::Sender<()>);
+type Queued = (CallToStore, oneshot::Sender<()>);
 
 /// Dropping it waits until everything handed to it has been written.
 #[derive(Debug)]
 pub struct Recorder {
     pub monitor: Arc<Monitor>,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<WriterState>>,
     // Dropped in this order: the closed queue is what ends the thread.
-    queue: mpsc::Sender<Job>,
+    queue: mpsc::Sender<Queued>,
     _writer: Joined,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct WriterState {
     writing_since: Option<Instant>,
     is_failing: bool,
 }
@@ -58,9 +58,9 @@ struct Joined(Option<JoinHandle<()>>);
 struct Writer {
     ledgers: Arc<Ledgers>,
     monitor: Arc<Monitor>,
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<WriterState>>,
     /// The calls that could not be stored, oldest first.
-    waiting: Vec<Entry>,
+    waiting: Vec<CallToStore>,
 }
 
 impl Recorder {
@@ -82,7 +82,7 @@ impl Recorder {
     }
 
     /// Queues `entry` at once. The future tells how that ended, and need not be awaited.
-    pub fn store(&self, entry: Entry) -> impl Future<Output = Result<(), Failure>> + use<> {
+    pub fn store(&self, entry: CallToStore) -> impl Future<Output = Result<(), Failure>> + use<> {
         let (acknowledge, acknowledged) = oneshot::channel();
         let _ = self.queue.send((entry, acknowledge));
         async { acknowledged.await.map_err(|_| Failure::LedgerUnavailable) }
@@ -100,7 +100,7 @@ impl Recorder {
 }
 
 impl Writer {
-    fn run(mut self, jobs: &mpsc::Receiver<Job>) {
+    fn run(mut self, jobs: &mpsc::Receiver<Queued>) {
         loop {
             let first = if self.waiting.is_empty() {
                 jobs.recv().map_err(RecvTimeoutError::from)
@@ -169,23 +169,23 @@ impl Writer {
         }
     }
 
-    fn write(&self, entries: &[Entry]) -> Result<(), Error> {
+    fn write(&self, entries: &[CallToStore]) -> Result<(), Error> {
         lock(&self.state).writing_since = Some(Instant::now());
         let outcome = self.ledgers.with(|ledger| self.write_to(ledger, entries));
-        *lock(&self.state) = State {
+        *lock(&self.state) = WriterState {
             writing_since: None,
             is_failing: outcome.is_err(),
         };
         outcome
     }
 
-    fn write_to(&self, ledger: &mut Ledger, entries: &[Entry]) -> Result<(), Error> {
+    fn write_to(&self, ledger: &mut Ledger, entries: &[CallToStore]) -> Result<(), Error> {
         let calls = entries.iter().filter(|entry| !entry.is_follow_up);
         let forgotten = ledger.store(calls.clone().map(|it| &it.event))?.forgotten;
         for entry in entries.iter().filter(|entry| entry.is_follow_up) {
             self.follow_up(ledger, entry)?;
         }
-        for Entry { event, amends, .. } in calls {
+        for CallToStore { event, amends, .. } in calls {
             let is_forgotten =
                 !forgotten.is_empty() && forgotten.contains(&event.conversation.lineage_key());
             match &event.kind {
@@ -198,7 +198,7 @@ impl Writer {
     }
 
     /// Gives a stored call the usage that a later request has learned.
-    fn follow_up(&self, ledger: &mut Ledger, entry: &Entry) -> Result<(), Error> {
+    fn follow_up(&self, ledger: &mut Ledger, entry: &CallToStore) -> Result<(), Error> {
         let mut event = entry.event.clone();
         let stored_in = ledger.conversations_of(&[event.id])?.pop().flatten();
         let (Some(conversation), EventKind::Call(call)) = (stored_in, &mut event.kind) else {

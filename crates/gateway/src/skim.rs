@@ -53,7 +53,7 @@ enum Next<F: 'static> {
 /// A name, or a value that is not looked into.
 #[derive(Debug)]
 struct Token<F> {
-    role: Role<F>,
+    role: ValueRole<F>,
     start: usize,
     depth: usize,
     in_string: bool,
@@ -61,7 +61,7 @@ struct Token<F> {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Role<F> {
+enum ValueRole<F> {
     Name,
     Wanted(F),
     Skipped,
@@ -148,9 +148,9 @@ impl<F: Copy> Skimmer<F> {
         let (role, stop) = (token.role, end.unwrap_or(chunk.len()));
         let place = token.start..self.offset + stop;
         let limit = match role {
-            Role::Name => MAX_NAME_BYTES,
-            Role::Wanted(_) => MAX_VALUE_BYTES,
-            Role::Skipped => 0,
+            ValueRole::Name => MAX_NAME_BYTES,
+            ValueRole::Wanted(_) => MAX_VALUE_BYTES,
+            ValueRole::Skipped => 0,
         };
         let mut json = &chunk[from..stop];
         if place.len() > limit {
@@ -161,9 +161,9 @@ impl<F: Copy> Skimmer<F> {
         }
         if end.is_some() {
             match role {
-                Role::Name => self.next = Next::Value(self.member(json)),
-                Role::Wanted(field) => on_value(Picked { field, json, place }),
-                Role::Skipped => {}
+                ValueRole::Name => self.next = Next::Value(self.member(json)),
+                ValueRole::Wanted(field) => on_value(Picked { field, json, place }),
+                ValueRole::Skipped => {}
             }
             (self.token, self.held) = (None, Vec::new());
         }
@@ -189,9 +189,9 @@ impl<F: Copy> Skimmer<F> {
 impl<F: Copy> Token<F> {
     fn new(next: &Next<F>, start: usize) -> Self {
         let role = match next {
-            Next::Name => Role::Name,
-            Next::Value(Some(Want::Whole(field))) => Role::Wanted(*field),
-            Next::Value(_) => Role::Skipped,
+            Next::Name => ValueRole::Name,
+            Next::Value(Some(Want::Whole(field))) => ValueRole::Wanted(*field),
+            Next::Value(_) => ValueRole::Skipped,
         };
         Self {
             role,

@@ -7,7 +7,7 @@ use conduct_verifier::Verifier;
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::rows::build::BuildRow;
-use crate::rows::conversation::Head;
+use crate::rows::conversation::ChainHead;
 use crate::session::Session;
 use crate::store::tables::BUILDS;
 use crate::store::{Select, Taken, Value};
@@ -52,7 +52,7 @@ impl Additions {
         conversation: i64,
         builds: &[BuildRow],
         shortened: Option<&BuildRow>,
-        mut head: Head,
+        mut head: ChainHead,
     ) {
         for build in builds.iter().rev() {
             let number = rows.number();

@@ -12,14 +12,14 @@ use crate::location::Identity;
 use crate::rows::Rows;
 use crate::rows::build::Packer;
 use crate::rows::call::{CallRow, Cited, Known, Price, Proof, Role};
-use crate::rows::conversation::{ConversationRow, Head, Whose};
+use crate::rows::conversation::{ChainHead, ConversationRow, Whose};
 use crate::rows::evidence::Piece;
 use crate::rows::note::{Note, NoteRow};
 use crate::rows::substrate::{Substrate, Substrates};
 use crate::session::Session;
 use crate::store::tables::Table;
 use crate::store::{Row, Select, Store};
-use crate::{names, rules, storing};
+use crate::{bookmarks, names, rules};
 
 macro_rules! tables {
     ($($constant:ident = $name:literal),*) => {
@@ -60,7 +60,7 @@ pub fn migrate(store: &mut dyn Store, me: &Identity) -> Result<i64> {
     let bookmarks = session.all(&Select::from(&READ_POSITIONS), |row| {
         Ok((Digest::from_bytes(row.array(0)?), row.bytes(1)?.to_vec()))
     })?;
-    storing::set_bookmarks(&mut session, &bookmarks)?;
+    bookmarks::set(&mut session, &bookmarks)?;
 
     let lineages = session.all(&Select::from(&LINEAGES).order("id"), |row| {
         let name = ConversationId::new(&row.parsed::<String>(2)?);
@@ -148,7 +148,7 @@ impl Migration<'_> {
 
         let mut additions = Additions::default();
         if let Some((digest, built_at, ..)) = head {
-            let head = Head {
+            let head = ChainHead {
                 number: None,
                 digest,
                 built_at,

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
+mod applying;
 mod backing;
+mod bookmarks;
 mod chain;
 mod error;
 mod format_1;
@@ -19,6 +21,7 @@ mod store;
 mod storing;
 mod transfer;
 
+pub use applying::Stored;
 pub use backing::{Backing, Claim};
 pub use error::{BuildError, Error};
 pub use ledger::{Ledger, between_writes};
@@ -32,6 +35,5 @@ pub use reading::totals::{Grouping, Total};
 pub use removing::Pruned;
 pub use signing::{Build, ClockWarning};
 pub use store::postgres::InvalidUrl;
-pub use storing::Stored;
 pub use transfer::export::{Exported, export_nothing};
 pub use transfer::import::Imported;

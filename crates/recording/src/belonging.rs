@@ -84,7 +84,9 @@ pub(crate) fn conversations_of(
     }
 
     let any_gone = unknown.iter().any(|it| it.3 == Start::Gone);
-    let history = any_gone.then(|| History::of(repository)).transpose()?;
+    let history = any_gone
+        .then(|| GoneWorktrees::of(repository))
+        .transpose()?;
     let worked_here = |(_, log, origin, start): &(_, Log, Origin, Start)| {
         let reading = log.read_whole().ok()?;
         let history = history.as_ref().filter(|_| *start == Start::Gone);
@@ -163,14 +165,14 @@ fn went_into(reading: &Reading, worktrees: &[PathBuf]) -> bool {
 }
 
 /// What a repository remembers of worktrees that are gone.
-struct History<'a> {
+struct GoneWorktrees<'a> {
     repository: &'a Repository,
     reflogs: Vec<Reflog>,
     /// When each commit that is in a branch's reflog, and in no worktree's, was made, in order.
     made_elsewhere: Vec<i64>,
 }
 
-impl<'a> History<'a> {
+impl<'a> GoneWorktrees<'a> {
     fn of(repository: &'a Repository) -> Result<Self, Error> {
         let reflogs = repository.reflogs(None)?;
         let commits = |of_worktree: bool| {

@@ -8,7 +8,7 @@ use std::thread;
 use crate::log::Log;
 
 /// A log, and whether it could be read.
-pub(crate) type Read<'a> = (&'a mut Log, Result<(), conduct_agent_log::Error>);
+pub(crate) type ReadLog<'a> = (&'a mut Log, Result<(), conduct_agent_log::Error>);
 
 /// Calls `read` for each log, and gives `store` each run of logs that is ready. A run has at least
 /// `least` events, unless it is the last.
@@ -16,7 +16,7 @@ pub(crate) fn run<'a, E>(
     logs: &'a mut [Log],
     least: usize,
     read: impl Fn(&mut Log) -> Result<(), conduct_agent_log::Error> + Sync,
-    mut store: impl FnMut(Vec<Read<'a>>) -> Result<(), E>,
+    mut store: impl FnMut(Vec<ReadLog<'a>>) -> Result<(), E>,
 ) -> Result<(), E> {
     let changed = logs.iter().filter(|log| log.has_changed()).count();
     let readers = thread::available_parallelism()

@@ -15,7 +15,7 @@ use crate::checkouts::{Lockfile, Observer, Occasion, Visit};
 use crate::error::Error;
 use crate::log::Log;
 use crate::logs::Logs;
-use crate::pipeline::{self, Read};
+use crate::pipeline::{self, ReadLog};
 use crate::recorded::{Recorded, Unreadable};
 use crate::visits::Visits;
 use crate::{bookmark, commits, remainder};
@@ -285,7 +285,7 @@ impl Remains {
     /// Keeps what is needed later of a log that has been read, and gives its new events.
     fn take(
         &mut self,
-        (log, outcome): Read<'_>,
+        (log, outcome): ReadLog<'_>,
         recorded: &mut Recorded,
     ) -> Result<Vec<Event>, Error> {
         let path = || log.path.clone();

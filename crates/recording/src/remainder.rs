@@ -19,11 +19,11 @@ use crate::bookmark::{self, Entries};
 use crate::error::Error;
 
 /// The five token counts, and the web searches.
-type Counts = [u64; 6];
+type Spending = [u64; 6];
 
 /// What is kept of a conversation's totals.
 #[derive(Default, Serialize, Deserialize)]
-struct Kept {
+struct KeptTotals {
     /// In order of time.
     marks: Vec<(Timestamp, Spent)>,
     /// The calls that were made up from them, each by its name.
@@ -64,7 +64,7 @@ pub(crate) fn settle(
 
     let (mut events, mut entries) = (Vec::new(), Entries::new());
     for ((conversation, marks), stored) in new.into_iter().zip(ledger.bookmarks(&keys)?) {
-        let mut kept: Kept = bookmark::parse(stored.as_deref()).unwrap_or_default();
+        let mut kept: KeptTotals = bookmark::parse(stored.as_deref()).unwrap_or_default();
         let has_grown = kept.add(marks);
         let is_counted = |first: &Timestamp| *first < kept.counted_until();
         if has_grown || earliest.get(&conversation).is_some_and(is_counted) {
@@ -76,7 +76,7 @@ pub(crate) fn settle(
     Ok((events, entries))
 }
 
-impl Kept {
+impl KeptTotals {
     /// Adds the marks that are new, and tells whether any was.
     fn add(&mut self, marks: Vec<(Timestamp, Spent)>) -> bool {
         let before = self.marks.len();
@@ -172,9 +172,9 @@ impl Kept {
 fn unlogged_in<'a>(
     marks: &'a [(Timestamp, Spent)],
     calls: &[&Checkpoint],
-    excess: &mut Counts,
+    excess: &mut Spending,
 ) -> Vec<Unlogged<'a>> {
-    let (mut spent, mut began, mut last_run) = (BTreeMap::<&str, Counts>::new(), None, None);
+    let (mut spent, mut began, mut last_run) = (BTreeMap::<&str, Spending>::new(), None, None);
     for (at, mark) in marks {
         if let Spent::Run {
             not_before,
@@ -239,7 +239,7 @@ fn unlogged_in<'a>(
 
     let mut unlogged = Vec::new();
     for (model, counts) in spent {
-        let counts: Counts = std::array::from_fn(|kind| counts[kind].min(left[kind]));
+        let counts: Spending = std::array::from_fn(|kind| counts[kind].min(left[kind]));
         left = less(&left, &counts);
         let Some((at, mark)) = last_run.filter(|_| counts != [0; 6]) else {
             continue;
@@ -279,7 +279,7 @@ fn unlogged_in<'a>(
 }
 
 /// What a call used under each model, with the names that the model may go by.
-fn shares(call: &Checkpoint) -> Vec<([Option<&str>; 2], Counts)> {
+fn shares(call: &Checkpoint) -> Vec<([Option<&str>; 2], Spending)> {
     let Some(usage) = call.tokens.usage() else {
         return Vec::new();
     };
@@ -296,14 +296,14 @@ fn shares(call: &Checkpoint) -> Vec<([Option<&str>; 2], Counts)> {
     shares
 }
 
-fn counts(usage: &Usage) -> Counts {
+fn counts(usage: &Usage) -> Spending {
     let [input, read, short, long, output] = usage.counts();
     let searches = usage.details.as_ref().map_or(0, |it| it.web_searches);
     [input, read, short, long, output, searches].map(u64::from)
 }
 
 /// Usage with these counts, bought on the same terms as `like`.
-fn usage(counts: Counts, like: Option<&Details>) -> Option<Usage> {
+fn usage(counts: Spending, like: Option<&Details>) -> Option<Usage> {
     let [input, read, short, long, output, searches] = counts.map(|it| u32::try_from(it).ok());
     let (usage, searches) = (
         Usage::from_counts([input?, read?, short?, long?, output?]),
@@ -319,20 +319,20 @@ fn usage(counts: Counts, like: Option<&Details>) -> Option<Usage> {
     }))
 }
 
-fn total(calls: &[&Checkpoint]) -> Counts {
+fn total(calls: &[&Checkpoint]) -> Spending {
     sum(calls.iter().filter_map(|it| it.tokens.usage()).map(counts))
 }
 
-fn sum(all: impl Iterator<Item = Counts>) -> Counts {
+fn sum(all: impl Iterator<Item = Spending>) -> Spending {
     let mut sum = [0; 6];
     all.for_each(|counts| add(&mut sum, &counts));
     sum
 }
 
-fn add(sum: &mut Counts, more: &Counts) {
+fn add(sum: &mut Spending, more: &Spending) {
     *sum = std::array::from_fn(|kind| sum[kind].saturating_add(more[kind]));
 }
 
-fn less(counts: &Counts, other: &Counts) -> Counts {
+fn less(counts: &Spending, other: &Spending) -> Spending {
     std::array::from_fn(|kind| counts[kind].saturating_sub(other[kind]))
 }

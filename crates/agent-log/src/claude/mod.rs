@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use conduct_events::ConversationId;
+use conduct_events::{Call, ConversationId, Usage};
 
 use self::line::Head;
 use self::reader::Reader;
@@ -18,11 +18,10 @@ use crate::format::{Format, Home, Log, Origin, Variables, Wanted, ends_with};
 use crate::lines::MAX_OPENING_LINES;
 use crate::reading::Reading;
 use crate::stack::Stack;
+use crate::totals::Spent;
 use crate::{json, jsonl};
 
-pub(crate) use self::reader::PROVIDER;
-
-pub(crate) fn stack() -> Stack {
+fn stack() -> Stack {
     Stack::new(ClaudeCode.agent(), "@anthropic-ai/claude-code")
 }
 
@@ -96,4 +95,18 @@ fn has_its_name(log: &Path, conversation: &ConversationId) -> bool {
 
 fn subagents(log: &Path) -> PathBuf {
     log.with_extension("").join("subagents")
+}
+
+impl Spent {
+    /// A call that stands for some of what was spent on `model`.
+    pub fn call(&self, model: Option<&str>, usage: Option<Usage>) -> Option<Call> {
+        let (Self::Compaction { version, .. } | Self::Run { version, .. }) = self else {
+            return None;
+        };
+        let call = stack().call(reader::PROVIDER, model, version.as_deref());
+        Some(Call {
+            tokens: usage.into(),
+            ..call.ok()?
+        })
+    }
 }

@@ -16,7 +16,7 @@ use crate::lines::Line;
 use crate::reading::{Reading, time};
 use crate::stack::Stack;
 
-pub(crate) const PROVIDER: &str = "anthropic";
+pub(super) const PROVIDER: &str = "anthropic";
 
 /// The types of line that can give an event or work.
 const TYPES_READ: [&str; 7] = [

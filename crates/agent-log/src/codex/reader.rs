@@ -45,7 +45,7 @@ struct Completed<'a> {
 }
 
 #[derive(Deserialize)]
-struct Typed<'a> {
+struct TypedPayload<'a> {
     #[serde(rename = "type", borrow)]
     kind: Str<'a>,
     role: Option<Str<'a>>,
@@ -202,7 +202,7 @@ impl Reader {
             Kind::Reasoning => stage = Stage::Answered,
             Kind::Message if self.progress.stage < Stage::Answered => {
                 let is_answer =
-                    payload::<Typed<'_>>(&line.text())?.role.as_deref() == Some("assistant");
+                    payload::<TypedPayload<'_>>(&line.text())?.role.as_deref() == Some("assistant");
                 stage = if is_answer {
                     Stage::Answered
                 } else {
@@ -341,7 +341,7 @@ impl Reader {
     fn item(&mut self, line: &str, at: Timestamp, reading: &mut Reading) -> Result<(), Damaged> {
         let completed: Completed<'_> = payload(line)?;
         let item = completed.item.get();
-        match &*json::object::<Typed<'_>>(item).ok_or(Damaged)?.kind {
+        match &*json::object::<TypedPayload<'_>>(item).ok_or(Damaged)?.kind {
             "UserMessage" => self.message(MessageForm::Item, at, reading),
             "CommandExecution" | "FileChange" => match json::object(item) {
                 Some(item) => self.tools.item(item, completed.started_at_ms, at, reading),

@@ -10,7 +10,7 @@ use crate::json::{Str, Text, TextOr};
 use crate::work::{self, Change, WorkKind};
 
 #[derive(Deserialize)]
-pub(super) struct Call<'a> {
+pub(super) struct ToolCall<'a> {
     #[serde(rename = "call_id", borrow)]
     pub id: Option<Str<'a>>,
     pub name: Option<Str<'a>>,
@@ -54,11 +54,11 @@ pub(super) struct Item<'a> {
     pub exit_code: Option<i64>,
     #[serde(borrow)]
     pub aggregated_output: Option<&'a RawValue>,
-    pub changes: Option<BTreeMap<String, FileChange>>,
+    pub changes: Option<BTreeMap<String, PatchedFile>>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct FileChange {
+pub(super) struct PatchedFile {
     #[serde(rename = "type")]
     pub kind: String,
     pub content: Option<Text>,
@@ -66,7 +66,7 @@ pub(super) struct FileChange {
     pub move_path: Option<String>,
 }
 
-impl FileChange {
+impl PatchedFile {
     pub fn edit(&self, path: &str, folder: Option<&Path>) -> Option<WorkKind> {
         let within = |path| work::within(folder, path);
         let content = self.content.as_deref();

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use super::line::payload;
 use super::refusal;
-use super::tool_lines::{Call, Item, Output, command, folder};
+use super::tool_lines::{Item, Output, ToolCall, command, folder};
 use crate::error::Damaged;
 use crate::json;
 use crate::lines::Line;
@@ -86,7 +86,7 @@ impl Tools {
         at: Timestamp,
         reading: &mut Reading,
     ) -> Result<(), Damaged> {
-        let call: Call<'_> = payload(line)?;
+        let call: ToolCall<'_> = payload(line)?;
         let (id, tool) = (
             call.id.ok_or(Damaged)?,
             call.name.as_deref().unwrap_or("shell"),

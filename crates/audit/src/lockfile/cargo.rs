@@ -6,22 +6,22 @@ use super::packages::{Error, Lockfile, Origin, require_version};
 use super::syntax::from_toml;
 
 #[derive(Deserialize)]
-struct Document {
+struct CargoLock {
     /// Written since version 3.
     #[serde(default)]
     version: u32,
-    package: Vec<Entry>,
+    package: Vec<CargoPackage>,
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct CargoPackage {
     name: String,
     version: String,
     source: Option<String>,
 }
 
 pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
-    let document: Document = from_toml(text)?;
+    let document: CargoLock = from_toml(text)?;
     require_version(document.version <= 4)?;
     for entry in document.package {
         let origin = match entry.source {

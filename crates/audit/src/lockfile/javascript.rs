@@ -3,7 +3,7 @@
 use conduct_events::checkout::Ecosystem;
 
 use super::packages::{Lockfile, Origin};
-use crate::registry::{Registry, split_name};
+use crate::registry::{RegistryRules, split_name};
 
 /// Adds an entry. `source` is a URL or a protocol reference; some formats put it in `version`.
 pub(super) fn add(lockfile: &mut Lockfile, name: &str, version: Option<&str>, source: &str) {

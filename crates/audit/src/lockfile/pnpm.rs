@@ -7,7 +7,7 @@ use crate::registry::split_name;
 /// The key is `/name/version_peers` in version 5, `/name@version(peers)` in version 6 and
 /// `name@version` in version 9. An entry that is not from the registry has members that overrule it.
 #[derive(Default)]
-struct Entry {
+struct PnpmEntry {
     key: String,
     line: usize,
     name: Option<String>,
@@ -17,7 +17,7 @@ struct Entry {
 
 pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
     let mut majors = Vec::new();
-    let mut entries: Vec<Entry> = Vec::new();
+    let mut entries: Vec<PnpmEntry> = Vec::new();
     let (mut has_dependencies, mut has_snapshots) = (false, false);
     yaml::walk(text, |path, value, line| {
         match (path, value, entries.last_mut()) {
@@ -27,10 +27,10 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
                 (has_dependencies, has_snapshots) = (false, false);
             }
             (["snapshots"], ..) => has_snapshots = true,
-            (["packages", key], None, _) => entries.push(Entry {
+            (["packages", key], None, _) => entries.push(PnpmEntry {
                 key: (*key).to_owned(),
                 line,
-                ..Entry::default()
+                ..PnpmEntry::default()
             }),
             (["packages", _, member @ ..], Some(value), Some(entry)) => match (member, value) {
                 (["name"], _) => entry.name = Some(value.to_owned()),

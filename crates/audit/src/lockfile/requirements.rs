@@ -3,7 +3,7 @@
 use conduct_events::checkout::Ecosystem;
 
 use super::packages::{Error, Include, Lockfile, Origin, require_at_most};
-use crate::registry::Registry;
+use crate::registry::RegistryRules;
 
 const MAX_ENTRIES: usize = 300_000;
 
@@ -47,14 +47,14 @@ pub(super) fn read(text: &str, lockfile: &mut Lockfile) -> Result<(), Error> {
             continue;
         };
         match entry {
-            Entry::Include(path) => lockfile.includes.push(Include {
+            Requirement::Include(path) => lockfile.includes.push(Include {
                 line: number,
                 path: path.to_owned(),
             }),
-            Entry::Nothing => {}
-            Entry::Package(name, version) => lockfile.add(name, version, Origin::Release),
-            Entry::Opaque => drop(lockfile.opaque_line.get_or_insert(number)),
-            Entry::Folder => folder = folder.or(Some(number)),
+            Requirement::Nothing => {}
+            Requirement::Package(name, version) => lockfile.add(name, version, Origin::Release),
+            Requirement::Opaque => drop(lockfile.opaque_line.get_or_insert(number)),
+            Requirement::Folder => folder = folder.or(Some(number)),
         }
     }
     match unreadable {
@@ -78,7 +78,7 @@ pub(super) fn pin(specifiers: &str) -> Option<&str> {
         .find(|version| !version.contains('*'))
 }
 
-enum Entry<'a> {
+enum Requirement<'a> {
     Nothing,
     Package(&'a str, Option<&'a str>),
     Include(&'a str),
@@ -95,11 +95,11 @@ fn without_comment(line: &str) -> &str {
         .unwrap_or(line)
 }
 
-fn entry(line: &str) -> Option<Entry<'_>> {
+fn entry(line: &str) -> Option<Requirement<'_>> {
     let editable = line.strip_prefix("--editable").or(line.strip_prefix("-e"));
     let line = editable.map_or(line, |target| target.trim_start_matches([' ', '\t', '=']));
     if line.is_empty() {
-        return Some(Entry::Nothing);
+        return Some(Requirement::Nothing);
     }
     let included = line
         .strip_prefix("--requirement")
@@ -107,15 +107,15 @@ fn entry(line: &str) -> Option<Entry<'_>> {
     if let Some(path) = included.map(|path| path.trim_start_matches([' ', '\t', '=']))
         && !path.contains(|c: char| c.is_whitespace() || matches!(c, '$' | ':'))
     {
-        return Some(Entry::Include(path));
+        return Some(Requirement::Include(path));
     }
     if line.starts_with('-') {
         let mut options = line.split_whitespace().filter(|word| word.starts_with('-'));
         let is_harmless = options.all(|option| SETTINGS.iter().any(|o| option.starts_with(o)));
         return Some(if is_harmless {
-            Entry::Nothing
+            Requirement::Nothing
         } else {
-            Entry::Opaque
+            Requirement::Opaque
         });
     }
     let (name, rest) = split_name(line);
@@ -133,7 +133,7 @@ fn entry(line: &str) -> Option<Entry<'_>> {
         return None;
     }
     if rest.trim_start().starts_with('@') {
-        return Some(Entry::Package(name, None));
+        return Some(Requirement::Package(name, None));
     }
     // A marker or options such as `--hash` may follow.
     let specifiers = rest.split(';').next()?.split("--").next()?;
@@ -142,7 +142,7 @@ fn entry(line: &str) -> Option<Entry<'_>> {
         .trim_matches(['(', ')'])
         .trim_end_matches(',');
     if specifiers.contains("${") {
-        return Some(Entry::Package(name, None));
+        return Some(Requirement::Package(name, None));
     }
     // A version that breaks PEP 440 still tells which package the line is about.
     let is_specifier = |text: &str| {
@@ -152,20 +152,20 @@ fn entry(line: &str) -> Option<Entry<'_>> {
         version.len() < text.trim().len() && !version.trim().contains([' ', '\t', '='])
     };
     let is_valid = specifiers.is_empty() || specifiers.split(',').all(is_specifier);
-    is_valid.then(|| Entry::Package(name, pin(specifiers)))
+    is_valid.then(|| Requirement::Package(name, pin(specifiers)))
 }
 
 /// A path or URL in place of a name.
-fn location(line: &str) -> Entry<'_> {
+fn location(line: &str) -> Requirement<'_> {
     let is_remote = line.contains('$') || (line.contains("://") && !line.starts_with("file:"));
     match line.split_once("egg=") {
         Some((_, egg)) => match split_name(egg) {
-            (name, rest) if name.is_empty() || rest.starts_with(['$', '%']) => Entry::Opaque,
-            (name, _) => Entry::Package(name, None),
+            (name, rest) if name.is_empty() || rest.starts_with(['$', '%']) => Requirement::Opaque,
+            (name, _) => Requirement::Package(name, None),
         },
-        None if is_remote || line.starts_with("git+") => Entry::Opaque,
-        None if Origin::of_path(line) == Origin::Release => Entry::Opaque,
-        None => Entry::Folder,
+        None if is_remote || line.starts_with("git+") => Requirement::Opaque,
+        None if Origin::of_path(line) == Origin::Release => Requirement::Opaque,
+        None => Requirement::Folder,
     }
 }
 

@@ -16,12 +16,12 @@ pub struct Calls {
     offset: u32,
     wants_total: bool,
     conversation: Option<ConversationId>,
-    parts: Vec<Part>,
+    parts: Vec<FingerprintPart>,
 }
 
 /// A condition on the substrate.
 #[derive(Debug)]
-enum Part {
+enum FingerprintPart {
     Provider(String),
     Model(String),
     SdkName(String),
@@ -39,12 +39,12 @@ impl Calls {
         let wants_total = wants_total.unwrap_or(page.after.is_none());
         let conversation = query.text("session_id")?.map(|id| ConversationId::new(&id));
         let parts = [
-            query.text("provider")?.map(Part::Provider),
-            query.text("model")?.map(Part::Model),
-            query.text("sdk")?.map(Part::SdkName),
-            (query.text("sdk_version")?).map(|it| Part::Sdk(Sdk::from_header(&it))),
-            (query.parsed("lockfile_hash", "64 hex digits")?).map(Part::LockfileHash),
-            query.text("substrate_id")?.map(Part::Id),
+            query.text("provider")?.map(FingerprintPart::Provider),
+            query.text("model")?.map(FingerprintPart::Model),
+            query.text("sdk")?.map(FingerprintPart::SdkName),
+            (query.text("sdk_version")?).map(|it| FingerprintPart::Sdk(Sdk::from_header(&it))),
+            (query.parsed("lockfile_hash", "64 hex digits")?).map(FingerprintPart::LockfileHash),
+            query.text("substrate_id")?.map(FingerprintPart::Id),
         ];
         query.finish()?;
         Ok(Self {
@@ -97,7 +97,7 @@ fn entry(call: &Checkpoint) -> Value {
     entry
 }
 
-impl Part {
+impl FingerprintPart {
     fn is_in(&self, substrate: &Fingerprint) -> bool {
         match self {
             Self::Provider(name) => substrate.provider.as_str().eq_ignore_ascii_case(name),

@@ -18,9 +18,9 @@ use super::caller::Caller;
 use super::endpoint::Endpoint;
 use crate::failure::Failure;
 use crate::provider::Provider;
-use crate::recorder::{Entry, Recorder};
+use crate::recorder::{CallToStore, Recorder};
 use crate::request::Members;
-use crate::response::{Api, Reader, Report};
+use crate::response::{AnswerReport, Api, Reader};
 
 const CHECKPOINT_ID: HeaderName = HeaderName::from_static("x-aip-checkpoint-id");
 /// Where Bedrock's `invoke` has its counts, whatever the model, and their names elsewhere.
@@ -136,7 +136,7 @@ impl OpenCall {
             head.headers.remove(CONTENT_LENGTH);
             head.headers.remove(CONTENT_ENCODING);
         }
-        let mut report = Report::new(self.asked.api);
+        let mut report = AnswerReport::new(self.asked.api);
         if self.asked.api == Api::Bedrock {
             report.take_bedrock_counts(bedrock_counts(&head.headers));
         }
@@ -180,7 +180,7 @@ impl OpenCall {
     }
 
     /// What the recorder has yet to be told, if anything.
-    fn take_entry(&mut self) -> Option<Entry> {
+    fn take_entry(&mut self) -> Option<CallToStore> {
         if !mem::take(&mut self.has_news) {
             return None;
         }
@@ -196,21 +196,21 @@ impl OpenCall {
         if self.recorded.as_ref() >= Some(&tokens) || (is_follow_up && tokens.usage().is_none()) {
             return None;
         }
-        Some(Entry {
+        Some(CallToStore {
             event: self.event(report, tokens.clone()),
             amends: self.recorded.replace(tokens),
             is_follow_up,
         })
     }
 
-    fn event(&self, report: Option<&Report>, tokens: Tokens) -> Event {
+    fn event(&self, report: Option<&AnswerReport>, tokens: Tokens) -> Event {
         let served_by = report.and_then(|report| report.model.clone());
         let mut call = Call::new(self.asked.fingerprint(served_by.as_ref()), tokens);
         let conversation;
         (conversation, call.naming) = self.asked.conversation.clone();
         call.served_by = served_by;
         // By this id the same call in an agent's log is known to be the same.
-        let response_id = report.and_then(Report::response_id);
+        let response_id = report.and_then(AnswerReport::response_id);
         let id = match &self.known_by {
             KnownBy::Checkpoint(id) => {
                 (call.agent, call.checkpoint_id) =

@@ -35,7 +35,7 @@ struct Flowing {
     _lease: Lease,
 }
 
-enum State {
+enum RelayState {
     Open(Box<Flowing>),
     Failed(Failure),
     Ended,
@@ -81,12 +81,12 @@ impl Relay {
         }
         let whole = match self.gathered.1.take() {
             None if !self.source.has_ended() => {
-                let state = State::Open(Box::new(Flowing {
+                let state = RelayState::Open(Box::new(Flowing {
                     relay: self,
                     call,
                     _lease: lease,
                 }));
-                return Ok(body::streamed(stream::unfold(state, State::advance)));
+                return Ok(body::streamed(stream::unfold(state, RelayState::advance)));
             }
             None => self.next(call.as_mut()).await,
             Some(failure) => {
@@ -118,7 +118,7 @@ impl Relay {
     }
 }
 
-impl State {
+impl RelayState {
     async fn advance(self) -> Option<(Result<Bytes, Failure>, Self)> {
         let mut flowing = match self {
             Self::Open(flowing) => flowing,

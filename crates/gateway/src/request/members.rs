@@ -10,7 +10,7 @@ use crate::held::Held;
 use crate::skim::{Picked, Skimmer, Want};
 
 #[derive(Clone, Copy, Debug)]
-enum Field {
+enum RequestField {
     Model,
     /// What Gemini's Interactions API takes in place of a model.
     Agent,
@@ -19,21 +19,21 @@ enum Field {
     UserId,
 }
 
-static WANT: Want<Field> = Want::Members(&[
-    ("model", Want::Whole(Field::Model)),
-    ("agent", Want::Whole(Field::Agent)),
-    ("stream", Want::Whole(Field::Stream)),
-    ("stream_options", Want::Whole(Field::StreamOptions)),
+static WANT: Want<RequestField> = Want::Members(&[
+    ("model", Want::Whole(RequestField::Model)),
+    ("agent", Want::Whole(RequestField::Agent)),
+    ("stream", Want::Whole(RequestField::Stream)),
+    ("stream_options", Want::Whole(RequestField::StreamOptions)),
     (
         "metadata",
-        Want::Members(&[("user_id", Want::Whole(Field::UserId))]),
+        Want::Members(&[("user_id", Want::Whole(RequestField::UserId))]),
     ),
 ]);
 
 /// Reads a request as it arrives.
 #[derive(Debug)]
 pub struct MemberReader {
-    skimmer: Skimmer<Field>,
+    skimmer: Skimmer<RequestField>,
     pub members: Members,
 }
 
@@ -59,11 +59,11 @@ impl MemberReader {
         self.skimmer.push(chunk, |Picked { field, json, place }| {
             let text = || serde_json::from_slice::<String>(json).ok();
             match field {
-                Field::Model => members.model = text().or(members.model.take()),
-                Field::Agent => members.model = members.model.take().or_else(text),
-                Field::Stream => members.streams = json == b"true",
-                Field::StreamOptions => members.stream_options = Some((json.into(), place)),
-                Field::UserId => members.session_id = text().as_deref().and_then(session_in),
+                RequestField::Model => members.model = text().or(members.model.take()),
+                RequestField::Agent => members.model = members.model.take().or_else(text),
+                RequestField::Stream => members.streams = json == b"true",
+                RequestField::StreamOptions => members.stream_options = Some((json.into(), place)),
+                RequestField::UserId => members.session_id = text().as_deref().and_then(session_in),
             }
         });
     }

@@ -13,9 +13,9 @@ use bytes::Bytes;
 use flate2::write::MultiGzDecoder;
 
 use self::bedrock::Frames;
-pub use self::report::Report;
-use self::report::{Field, Role};
-use self::sse::{Piece, Splitter};
+pub use self::report::AnswerReport;
+use self::report::{AnswerField, EventRole};
+use self::sse::{Splitter, SsePiece};
 pub use self::usage::Api;
 use crate::skim::{MAX_VALUE_BYTES, Skimmer};
 
@@ -51,8 +51,8 @@ enum Layout {
 /// Reads one JSON document after another into a report.
 #[derive(Debug)]
 struct Events {
-    skimmer: Skimmer<Field>,
-    report: Report,
+    skimmer: Skimmer<AnswerField>,
+    report: AnswerReport,
     /// The first bytes of the event's data.
     opening: Vec<u8>,
     saw_ending: bool,
@@ -68,7 +68,7 @@ struct Hider {
 }
 
 impl Reader {
-    pub fn new(report: Report, gzip: bool, hides_usage: bool) -> Self {
+    pub fn new(report: AnswerReport, gzip: bool, hides_usage: bool) -> Self {
         Self {
             gunzip: gzip.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
             layout: Layout::Unknown,
@@ -117,7 +117,7 @@ impl Reader {
     }
 
     /// What the response has said, whether or not it is complete.
-    pub fn report(&self) -> &Report {
+    pub fn report(&self) -> &AnswerReport {
         &self.events.report
     }
 
@@ -145,19 +145,19 @@ impl Reader {
             Layout::Bedrock(frames) => frames.push(plain, |event, is_bedrocks| {
                 events.push(event);
                 // A Converse stream ends with its usage.
-                let is_usage = events.end() == Role::UsageOnly;
+                let is_usage = events.end() == EventRole::UsageOnly;
                 events.saw_ending |= is_usage && is_bedrocks;
             }),
             Layout::Events(splitter) => {
                 splitter.push(plain, |piece| match (piece, &mut hider) {
-                    (Piece::Data(data), _) => drop(events.push(data)),
-                    (Piece::End(_), None) => drop(events.end()),
-                    (Piece::End(end), Some(hider)) => {
+                    (SsePiece::Data(data), _) => drop(events.push(data)),
+                    (SsePiece::End(_), None) => drop(events.end()),
+                    (SsePiece::End(end), Some(hider)) => {
                         hider.add(&plain[mem::replace(&mut given, end)..end]);
-                        hider.end_event(events.end() == Role::UsageOnly);
+                        hider.end_event(events.end() == EventRole::UsageOnly);
                     }
-                    (Piece::LineFeed, None) => {}
-                    (Piece::LineFeed, Some(hider)) => {
+                    (SsePiece::LineFeed, None) => {}
+                    (SsePiece::LineFeed, Some(hider)) => {
                         given = 1;
                         hider
                             .output
@@ -186,9 +186,9 @@ impl Events {
         self.skimmer.push(data, |it| report.take(it.field, it.json))
     }
 
-    fn end(&mut self) -> Role {
+    fn end(&mut self) -> EventRole {
         let role = self.report.end_event();
-        self.saw_ending |= role == Role::Ending || self.opening == DONE;
+        self.saw_ending |= role == EventRole::Ending || self.opening == DONE;
         self.opening.clear();
         self.skimmer.restart();
         role

@@ -26,7 +26,7 @@ const ENDINGS: [&str; 8] = [
 const IMAGE_TOOL_MODEL: &str = "gpt-image-1";
 
 #[derive(Clone, Copy, Debug)]
-pub enum Field {
+pub enum AnswerField {
     Type,
     Id,
     /// That of the response inside an event, which may have an id of its own.
@@ -55,66 +55,66 @@ macro_rules! response {
     ($($more:expr),* $(,)?) => {
         Members(&[
             $($more,)*
-            ("model", Whole(Field::Model)),
-            ("usage", Whole(Field::Usage)),
-            ("service_tier", Whole(Field::ServiceTier)),
+            ("model", Whole(AnswerField::Model)),
+            ("usage", Whole(AnswerField::Usage)),
+            ("service_tier", Whole(AnswerField::ServiceTier)),
             ("output", Members(&[
-                ("type", Whole(Field::OutputType)),
-                ("action", Members(&[("type", Whole(Field::OutputAction))])),
+                ("type", Whole(AnswerField::OutputType)),
+                ("action", Members(&[("type", Whole(AnswerField::OutputAction))])),
             ])),
-            ("tools", Members(&[("model", Whole(Field::ToolModel))])),
+            ("tools", Members(&[("model", Whole(AnswerField::ToolModel))])),
             ("tool_usage", Members(&[
-                ("web_search", Members(&[("num_requests", Whole(Field::BilledSearches))])),
-                ("image_gen", Whole(Field::ImageToolUsage)),
+                ("web_search", Members(&[("num_requests", Whole(AnswerField::BilledSearches))])),
+                ("image_gen", Whole(AnswerField::ImageToolUsage)),
             ])),
-            ("responseId", Whole(Field::InnerId)),
-            ("modelVersion", Whole(Field::Model)),
-            ("usageMetadata", Whole(Field::Usage)),
-            ("promptFeedback", Members(&[("blockReason", Whole(Field::Finish))])),
+            ("responseId", Whole(AnswerField::InnerId)),
+            ("modelVersion", Whole(AnswerField::Model)),
+            ("usageMetadata", Whole(AnswerField::Usage)),
+            ("promptFeedback", Members(&[("blockReason", Whole(AnswerField::Finish))])),
             ("candidates", Members(&[
-                ("finishReason", Whole(Field::Finish)),
-                ("groundingMetadata", Members(&[("webSearchQueries", Whole(Field::SearchQueries))])),
+                ("finishReason", Whole(AnswerField::Finish)),
+                ("groundingMetadata", Members(&[("webSearchQueries", Whole(AnswerField::SearchQueries))])),
             ])),
         ])
     };
 }
 
-const INNER: Want<Field> = response![("id", Whole(Field::InnerId))];
-const HOLDS_USAGE: &[(&str, Want<Field>)] = &[("usage", Whole(Field::Usage))];
+const INNER: Want<AnswerField> = response![("id", Whole(AnswerField::InnerId))];
+const HOLDS_USAGE: &[(&str, Want<AnswerField>)] = &[("usage", Whole(AnswerField::Usage))];
 
 /// What is wanted of a whole response or of an event, in any of the APIs.
-pub static WANT: Want<Field> = response![
-    ("type", Whole(Field::Type)),
-    ("id", Whole(Field::Id)),
-    ("choices", Object(Field::Choice, HOLDS_USAGE)),
+pub static WANT: Want<AnswerField> = response![
+    ("type", Whole(AnswerField::Type)),
+    ("id", Whole(AnswerField::Id)),
+    ("choices", Object(AnswerField::Choice, HOLDS_USAGE)),
     ("message", INNER),
     ("response", INNER),
-    ("error", Whole(Field::Error)),
+    ("error", Whole(AnswerField::Error)),
     ("x_groq", Members(HOLDS_USAGE)),
-    ("event_type", Whole(Field::Type)),
+    ("event_type", Whole(AnswerField::Type)),
     ("interaction", INNER),
-    ("interaction_id", Whole(Field::Id)),
+    ("interaction_id", Whole(AnswerField::Id)),
     (
         "metadata",
         Members(&[
-            ("total_usage", Whole(Field::Usage)),
-            ("usage", Whole(Field::Usage))
+            ("total_usage", Whole(AnswerField::Usage)),
+            ("usage", Whole(AnswerField::Usage))
         ])
     ),
     (
         "serviceTier",
-        Members(&[("type", Whole(Field::ServiceTier))])
+        Members(&[("type", Whole(AnswerField::ServiceTier))])
     ),
     (
         "amazon-bedrock-invocationMetrics",
-        Whole(Field::BedrockCounts)
+        Whole(AnswerField::BedrockCounts)
     ),
-    ("inputTextTokenCount", Whole(Field::InputCount)),
+    ("inputTextTokenCount", Whole(AnswerField::InputCount)),
 ];
 
 /// What a response has said about itself so far.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Report {
+pub struct AnswerReport {
     api: Api,
     outer_id: Option<String>,
     inner_id: Option<String>,
@@ -126,7 +126,7 @@ pub struct Report {
     searches: Searches,
     billed_searches: Option<u32>,
     image_tool: (Option<Model>, Option<Usage>),
-    event: Event,
+    event: EventSoFar,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,8 +137,8 @@ struct Searches {
 
 /// What the event that is being read has had so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Event {
-    role: Option<Role>,
+struct EventSoFar {
+    role: Option<EventRole>,
     searches: Searches,
     /// Uses of the web search tool that only look at a page, and are free.
     page_views: u32,
@@ -146,7 +146,7 @@ struct Event {
 
 /// What an event means to the relay. Of two, an event has the later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum EventRole {
     /// It is there only to carry the usage.
     UsageOnly,
     Content,
@@ -154,7 +154,7 @@ pub enum Role {
     Ending,
 }
 
-impl Report {
+impl AnswerReport {
     pub fn new(api: Api) -> Self {
         Self {
             api,
@@ -167,12 +167,12 @@ impl Report {
             searches: Searches::default(),
             billed_searches: None,
             image_tool: (None, None),
-            event: Event::default(),
+            event: EventSoFar::default(),
         }
     }
 
     /// Takes one member of a response or of an event. A surprise in it loses no other.
-    pub fn take(&mut self, field: Field, json: &[u8]) {
+    pub fn take(&mut self, field: AnswerField, json: &[u8]) {
         // Azure opens a stream with a chunk whose id and model are empty.
         let text = || decode::<String>(json).filter(|text| !text.is_empty());
         let word = json
@@ -181,61 +181,63 @@ impl Report {
         let mut role = None;
         match field {
             _ if json == b"null" => {}
-            Field::Type if ENDINGS.iter().any(|it| it.as_bytes() == word) => {
-                role = Some(Role::Ending);
+            AnswerField::Type if ENDINGS.iter().any(|it| it.as_bytes() == word) => {
+                role = Some(EventRole::Ending);
             }
-            Field::Type => {}
-            Field::Id => self.outer_id = self.outer_id.take().or_else(text),
-            Field::InnerId => self.inner_id = self.inner_id.take().or_else(text),
+            AnswerField::Type => {}
+            AnswerField::Id => self.outer_id = self.outer_id.take().or_else(text),
+            AnswerField::InnerId => self.inner_id = self.inner_id.take().or_else(text),
             // Each chunk of a chat stream repeats it.
-            Field::Model
+            AnswerField::Model
                 if self
                     .model
                     .as_ref()
                     .is_some_and(|it| it.as_str().as_bytes() == word) => {}
-            Field::Model => {
+            AnswerField::Model => {
                 self.model = text()
                     .as_deref()
                     .and_then(Model::shaped)
                     .or(self.model.take());
             }
-            Field::ServiceTier => self.service_tier = decode(json).unwrap_or_default(),
-            Field::Usage => {
+            AnswerField::ServiceTier => self.service_tier = decode(json).unwrap_or_default(),
+            AnswerField::Usage => {
                 self.counts.add(self.api, decode(json).unwrap_or_default());
-                role = Some(Role::UsageOnly);
+                role = Some(EventRole::UsageOnly);
             }
-            Field::BedrockCounts => {
+            AnswerField::BedrockCounts => {
                 self.take_bedrock_counts(decode(json).unwrap_or_default());
-                role = Some(Role::Ending);
+                role = Some(EventRole::Ending);
             }
-            Field::InputCount => {
+            AnswerField::InputCount => {
                 let count = json!(decode::<u64>(json));
                 self.take_bedrock_counts(Map::from_iter([("inputTokens".into(), count)]));
             }
-            Field::Choice | Field::Error => role = Some(Role::Content),
-            Field::Finish => role = Some(Role::Ending),
-            Field::SearchQueries => {
+            AnswerField::Choice | AnswerField::Error => role = Some(EventRole::Content),
+            AnswerField::Finish => role = Some(EventRole::Ending),
+            AnswerField::SearchQueries => {
                 let queries = decode::<Vec<String>>(json).into_iter().flatten();
                 let count = queries.filter(|query| !query.is_empty()).count();
                 self.event.searches.web = count.try_into().unwrap_or(0);
             }
-            Field::OutputType => match word {
+            AnswerField::OutputType => match word {
                 b"web_search_call" => increase(&mut self.event.searches.web),
                 b"file_search_call" => increase(&mut self.event.searches.files),
                 _ => {}
             },
-            Field::OutputAction => {
+            AnswerField::OutputAction => {
                 if matches!(word, b"open_page" | b"find" | b"find_in_page") {
                     increase(&mut self.event.page_views);
                 }
             }
-            Field::BilledSearches => self.billed_searches = self.billed_searches.max(decode(json)),
-            Field::ImageToolUsage => {
+            AnswerField::BilledSearches => {
+                self.billed_searches = self.billed_searches.max(decode(json));
+            }
+            AnswerField::ImageToolUsage => {
                 let usage = decode::<OpenAiResponsesUsage>(json);
                 let usage = usage.as_ref().and_then(Usage::from_openai_responses);
                 self.image_tool.1 = self.image_tool.1.take().max(usage);
             }
-            Field::ToolModel => self.image_tool.0 = text().as_deref().and_then(Model::shaped),
+            AnswerField::ToolModel => self.image_tool.0 = text().as_deref().and_then(Model::shaped),
         }
         self.event.role = self.event.role.max(role);
     }
@@ -246,9 +248,11 @@ impl Report {
     }
 
     /// Ends the event whose members have been taken.
-    pub fn end_event(&mut self) -> Role {
+    pub fn end_event(&mut self) -> EventRole {
         self.searches = self.all_searches();
-        mem::take(&mut self.event).role.unwrap_or(Role::Content)
+        mem::take(&mut self.event)
+            .role
+            .unwrap_or(EventRole::Content)
     }
 
     /// The provider's id for the call.

@@ -9,7 +9,7 @@ const DATA: &[u8] = b"data:";
 
 /// What a chunk holds. The offsets are into that chunk.
 #[derive(Clone, Copy, Debug)]
-pub enum Piece<'a> {
+pub enum SsePiece<'a> {
     /// More of the event's data.
     Data(&'a [u8]),
     /// The event ends before this offset.
@@ -21,13 +21,13 @@ pub enum Piece<'a> {
 
 #[derive(Debug, Default)]
 pub struct Splitter {
-    line: Line,
+    line: SseLine,
     is_inside_event: bool,
     after_carriage_return: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Line {
+enum SseLine {
     #[default]
     Empty,
     /// So far it has this much of `data:`.
@@ -38,12 +38,12 @@ enum Line {
 
 impl Splitter {
     /// Takes the next bytes, and hands over what they hold.
-    pub fn push(&mut self, chunk: &[u8], mut on_piece: impl FnMut(Piece<'_>)) {
+    pub fn push(&mut self, chunk: &[u8], mut on_piece: impl FnMut(SsePiece<'_>)) {
         let mut at = 0;
         if self.after_carriage_return && chunk.starts_with(b"\n") {
             at = 1;
             if !self.is_inside_event {
-                on_piece(Piece::LineFeed);
+                on_piece(SsePiece::LineFeed);
             }
         }
         while at < chunk.len() {
@@ -51,13 +51,13 @@ impl Splitter {
             let end = length.map_or(chunk.len(), |length| at + length);
             let data = self.data_in(&chunk[at..end]);
             if !data.is_empty() {
-                on_piece(Piece::Data(data));
+                on_piece(SsePiece::Data(data));
             }
             self.is_inside_event = true;
             at = end + 1 + usize::from(chunk[end..].starts_with(b"\r\n"));
-            if length.is_some() && mem::take(&mut self.line) == Line::Empty {
+            if length.is_some() && mem::take(&mut self.line) == SseLine::Empty {
                 self.is_inside_event = false;
-                on_piece(Piece::End(at));
+                on_piece(SsePiece::End(at));
             }
         }
         if let Some(&last) = chunk.last() {
@@ -71,18 +71,26 @@ impl Splitter {
 
     /// Takes more of the current line, and gives the part of it that is data.
     fn data_in<'a>(&mut self, mut text: &'a [u8]) -> &'a [u8] {
-        while let (Line::Empty | Line::Field(_), [byte, rest @ ..]) = (self.line, text) {
-            let matched = if let Line::Field(n) = self.line { n } else { 0 };
+        while let (SseLine::Empty | SseLine::Field(_), [byte, rest @ ..]) = (self.line, text) {
+            let matched = if let SseLine::Field(n) = self.line {
+                n
+            } else {
+                0
+            };
             self.line = match byte {
                 // A byte order mark.
-                0xef | 0xbb | 0xbf if matched == 0 => Line::Field(0),
-                _ if *byte != DATA[matched] => Line::Other,
-                b':' => Line::Data,
-                _ => Line::Field(matched + 1),
+                0xef | 0xbb | 0xbf if matched == 0 => SseLine::Field(0),
+                _ if *byte != DATA[matched] => SseLine::Other,
+                b':' => SseLine::Data,
+                _ => SseLine::Field(matched + 1),
             };
             text = rest;
         }
-        if self.line == Line::Data { text } else { &[] }
+        if self.line == SseLine::Data {
+            text
+        } else {
+            &[]
+        }
     }
 }
 
@@ -94,9 +102,9 @@ mod tests {
         let (mut splitter, mut events) = (Splitter::default(), Vec::new());
         for chunk in chunks {
             splitter.push(chunk, |piece| match piece {
-                Piece::Data(data) => events.extend_from_slice(data),
-                Piece::End(_) => events.push(b'|'),
-                Piece::LineFeed => {}
+                SsePiece::Data(data) => events.extend_from_slice(data),
+                SsePiece::End(_) => events.push(b'|'),
+                SsePiece::LineFeed => {}
             });
         }
         String::from_utf8(events).unwrap()

@@ -10,7 +10,7 @@ use super::all_substrates;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::rows::call::CallRow;
-use crate::rows::conversation::Totals;
+use crate::rows::conversation::RunningTotals;
 use crate::rows::substrate::Substrate;
 use crate::store::Select;
 use crate::store::tables::CALLS;
@@ -50,7 +50,7 @@ pub struct Total {
     pub cost: Amount,
 }
 
-type Sum = (Totals, HashSet<i64>);
+type Sum = (RunningTotals, HashSet<i64>);
 
 impl Ledger {
     /// Adds up the calls from `since` and before `until`, of all conversations or `only` some. The

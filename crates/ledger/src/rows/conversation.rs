@@ -38,14 +38,14 @@ pub struct ConversationRow {
     pub reports_messages: bool,
     /// Models whose calls are left out of the cost for as long as they have no price.
     pub without_price: BTreeSet<String>,
-    pub totals: Totals,
+    pub totals: RunningTotals,
     /// Counts what could change its record.
     pub revision: u64,
     /// The revision that its newest build was made from, or found to stand at.
     pub built_revision: u64,
     /// Counts the calls and acts that have left their place in its lists.
     pub departures: u64,
-    pub head: Option<Head>,
+    pub head: Option<ChainHead>,
     /// How many of its builds are kept.
     pub builds: u64,
     /// Every key that has signed it.
@@ -83,7 +83,7 @@ impl Whose {
 
 /// The end of a conversation's chain.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Head {
+pub struct ChainHead {
     /// Its row among the builds, unless that was damaged and has been removed.
     pub number: Option<i64>,
     pub digest: Digest,
@@ -95,7 +95,7 @@ pub struct Head {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Totals {
+pub struct RunningTotals {
     /// Calls, notes and reported commits, also those that count elsewhere.
     pub rows: u64,
     pub evidence: u64,
@@ -113,7 +113,7 @@ pub struct Totals {
     pub commits: u64,
 }
 
-impl Totals {
+impl RunningTotals {
     pub fn cost(&self) -> Amount {
         let most = u128::from(u64::MAX);
         let whole = usize::try_from(self.nanos / most).unwrap_or(usize::MAX);
@@ -185,7 +185,7 @@ impl ConversationRow {
             forgotten_at: None,
             reports_messages: false,
             without_price: BTreeSet::new(),
-            totals: Totals::default(),
+            totals: RunningTotals::default(),
             revision: 0,
             built_revision: 0,
             departures: 0,

@@ -10,20 +10,20 @@ use crate::error::{Error, Result};
 use crate::store::{Row, Value};
 
 /// Each kind of evidence. A new one is added here and in [`Piece::of_event`].
-const KINDS: &[Kind] = &[
-    Kind::of::<ReportedCommit>(),
-    Kind::of::<Behind>(),
-    Kind::of::<EditTrace>(),
-    Kind::of::<Observation>(),
+const KINDS: &[EvidenceKind] = &[
+    EvidenceKind::of::<ReportedCommit>(),
+    EvidenceKind::of::<Behind>(),
+    EvidenceKind::of::<EditTrace>(),
+    EvidenceKind::of::<Observation>(),
 ];
 
-struct Kind {
+struct EvidenceKind {
     name: &'static str,
     /// Reads one report, or two of the same thing.
     read: fn(&[u8], Option<&[u8]>) -> serde_json::Result<Piece>,
 }
 
-impl Kind {
+impl EvidenceKind {
     const fn of<T: Evidence>() -> Self {
         Self {
             name: T::KIND,
@@ -85,11 +85,11 @@ impl Piece {
     }
 
     pub fn parse(kind: &str, json: &[u8]) -> Result<Self> {
-        Kind::read(kind, json, None)
+        EvidenceKind::read(kind, json, None)
     }
 
     pub fn merge(&self, other: &Self) -> Result<Self> {
-        Kind::read(self.kind, self.json.as_bytes(), Some(other.json.as_bytes()))
+        EvidenceKind::read(self.kind, self.json.as_bytes(), Some(other.json.as_bytes()))
     }
 
     pub fn is_commit(&self) -> bool {

@@ -7,7 +7,7 @@ pub mod reports;
 
 use jiff::Timestamp;
 
-use self::reports::{Name, Report, What};
+use self::reports::{EventReport, Name, What};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::rows::conversation::ConversationRow;
@@ -50,7 +50,7 @@ pub fn conversation(rows: &mut Rows, name: &Name) -> i64 {
 
 /// Whether a report may be stored. After a conversation is forgotten, only a new call at the
 /// gateway starts it again, since nothing else would keep that call.
-pub fn admits(rows: &Rows, conversation: i64, report: &Report) -> bool {
+pub fn admits(rows: &Rows, conversation: i64, report: &EventReport) -> bool {
     let Some(conversation) = rows.conversations.get(rows.resolve(conversation)) else {
         return true;
     };

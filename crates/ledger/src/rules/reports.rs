@@ -19,7 +19,7 @@ use crate::rows::substrate::{Substrate, Substrates};
 pub struct Reports {
     /// In order of mention.
     pub names: Vec<Name>,
-    pub list: Vec<Report>,
+    pub list: Vec<EventReport>,
     pub substrates: Substrates,
 }
 
@@ -35,7 +35,7 @@ pub struct Name {
 }
 
 #[derive(Debug)]
-pub struct Report {
+pub struct EventReport {
     /// A position among the names.
     pub name: usize,
     pub at: Timestamp,
@@ -105,7 +105,7 @@ impl Reports {
             };
             reports
                 .list
-                .extend(what.map(|what| Report { name, at, what }));
+                .extend(what.map(|what| EventReport { name, at, what }));
         }
         reports
     }

@@ -7,13 +7,14 @@ use conduct_signer::{Lists, Previous, Signed, Signer};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Build, Outcome, clock, facts};
+use super::build::{Build, Outcome};
+use super::{clock, facts};
 use crate::chain::OwnKeys;
 use crate::error::{BuildError, Result};
 use crate::organization::Organizations;
 use crate::rows::build::BuildRow;
 use crate::rows::call::Cited;
-use crate::rows::conversation::{ConversationRow, Head};
+use crate::rows::conversation::{ChainHead, ConversationRow};
 use crate::rows::note::NoteRow;
 use crate::session::Session;
 use crate::store::Select;
@@ -41,7 +42,7 @@ pub struct Update {
 pub struct Next {
     pub build: BuildRow,
     pub shortened: Option<BuildRow>,
-    pub head: Head,
+    pub head: ChainHead,
     pub key_id: Id,
 }
 
@@ -179,14 +180,14 @@ impl<'a> Drafter<'a> {
         let (record, next) = match (signer.conduct_record(&facts, lists, previous), job.previous) {
             (Ok(Some(new)), previous) => {
                 let (json, built_at) = (new.json().as_bytes(), built_at.as_microsecond());
-                let shorten = |(it, head): (Signed, &Head)| {
+                let shorten = |(it, head): (Signed, &ChainHead)| {
                     BuildRow::new(head.digest, head.built_at, it.json().as_bytes(), Some(json))
                 };
                 let next = Next {
                     build: BuildRow::new(*new.digest(), built_at, json, None),
                     shortened: previous.zip(job.conversation.head.as_ref()).map(shorten),
                     key_id: new.key_id().clone(),
-                    head: Head {
+                    head: ChainHead {
                         number: None,
                         digest: *new.digest(),
                         built_at,

@@ -6,7 +6,7 @@ use conduct_signer::Facts;
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
-use crate::rows::conversation::{ConversationRow, Totals};
+use crate::rows::conversation::{ConversationRow, RunningTotals};
 use crate::rows::note::{Note, NoteRow};
 
 pub fn of(
@@ -63,7 +63,7 @@ impl Notes {
         }
     }
 
-    fn cost(&self, calls: &Totals, as_of: Time) -> Cost {
+    fn cost(&self, calls: &RunningTotals, as_of: Time) -> Cost {
         let (mu_status, mu_charged_mmu) = self.billing.unwrap_or((MuStatus::NotCharged, None));
         let left_out = calls.refused + calls.unknown_usage + calls.without_price();
         Cost {
@@ -77,7 +77,7 @@ impl Notes {
         }
     }
 
-    fn goal(&self, calls: &Totals) -> Goal {
+    fn goal(&self, calls: &RunningTotals) -> Goal {
         let (mode, seal_reason) = match (self.contracts.len(), self.judged) {
             (0, 0) => (GoalMode::Off, None),
             (0, _) => (GoalMode::Implicit, None),

@@ -3,19 +3,22 @@
 //! Records are drafted from a snapshot, with no lock held. One is kept only if its chain has not
 //! moved meanwhile; otherwise it is drafted again under the write lock.
 
+mod build;
 mod clock;
 mod draft;
 mod facts;
 mod pricing;
 
-use conduct_record_model::{Digest, Id};
-use conduct_signer::{Signed, Signer};
+use conduct_record_model::Id;
+use conduct_signer::Signer;
 use jiff::Timestamp;
 
+pub use self::build::Build;
+use self::build::Outcome;
 pub use self::clock::ClockWarning;
 use self::draft::{Draft, Drafter, Update};
 use crate::chain::Additions;
-use crate::error::{BuildError, Error, Result};
+use crate::error::{BuildError, Result};
 use crate::ledger::Ledger;
 use crate::rows::conversation::ConversationRow;
 use crate::session::Session;
@@ -25,67 +28,6 @@ use crate::store::Access;
 const GROUP: usize = 2048;
 /// A transaction that writes this much is about as long as a step of storing.
 const TRANSACTION_BYTES: usize = 4 << 20;
-
-/// A conversation's newest signed record. It is on the disk.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Build {
-    lineage: Id,
-    signed: Signed,
-    is_new: bool,
-    calls_left_out: u64,
-    unknown_usage: u64,
-    clock_warning: Option<ClockWarning>,
-}
-
-impl Build {
-    /// The key of its conversation in the ledger.
-    pub fn lineage(&self) -> &Id {
-        &self.lineage
-    }
-
-    /// Its digest.
-    pub fn digest(&self) -> &Digest {
-        self.signed.digest()
-    }
-
-    /// The statement as canonical JSON, with its signature.
-    pub fn json(&self) -> &str {
-        self.signed.json()
-    }
-
-    /// Whether it was signed just now, rather than found to stand.
-    pub fn is_new(&self) -> bool {
-        self.is_new
-    }
-
-    /// How many calls it cites and leaves out of the cost, for lack of a price.
-    pub fn calls_left_out(&self) -> u64 {
-        self.calls_left_out
-    }
-
-    /// How many calls it cites and leaves out of the cost, for lack of token counts.
-    pub fn unknown_usage(&self) -> u64 {
-        self.unknown_usage
-    }
-
-    /// Set if the clock and the conversation's builds disagree.
-    pub fn clock_warning(&self) -> Option<&ClockWarning> {
-        self.clock_warning.as_ref()
-    }
-
-    /// The statement as the signer takes it, for a PR record.
-    pub fn to_signed(&self) -> Result<Signed, Error> {
-        Ok(self.signed.clone())
-    }
-
-    /// The JSON of a bundle of the builds of different conversations, unless there are none. Such
-    /// builds have no link to check, so this reads none of them again.
-    pub fn bundle<'a>(builds: impl IntoIterator<Item = &'a Self>) -> Option<String> {
-        conduct_signer::bundle_unchecked(builds.into_iter().map(Self::json))
-    }
-}
-
-type Outcome = Result<Build, BuildError>;
 
 impl Ledger {
     /// The newest build of a conversation. It is signed now if there are new events, or if the key

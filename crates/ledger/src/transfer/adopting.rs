@@ -8,7 +8,7 @@ use crate::chain::{self, Additions};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::rows::call::{CallRow, Cited, Known, Price};
-use crate::rows::conversation::{ConversationRow, Head};
+use crate::rows::conversation::{ChainHead, ConversationRow};
 use crate::rows::note::NoteRow;
 use crate::session::Session;
 
@@ -45,7 +45,7 @@ pub fn adopt(
     }
 
     session.load_whole(rows, &[number])?;
-    let head = Head {
+    let head = ChainHead {
         number: None,
         digest: builds[0].digest,
         built_at: newest.built_at,

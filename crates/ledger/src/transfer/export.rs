@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
-use super::lines::{Header, Hex, Line, VERSION};
+use super::lines::{ExportLine, Header, Hex, VERSION};
 use crate::chain;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
@@ -36,14 +36,14 @@ pub struct Exported {
     pub damaged: Vec<Id>,
 }
 
-struct Writer<'a> {
+struct ExportWriter<'a> {
     out: &'a mut dyn Write,
     hash: Sha256,
     exported: Exported,
 }
 
-impl Writer<'_> {
-    fn line(&mut self, line: &Line) -> Result<()> {
+impl ExportWriter<'_> {
+    fn line(&mut self, line: &ExportLine) -> Result<()> {
         let json = to_json(line);
         self.hash.update(&json);
         writeln!(self.out, "{json}").map_err(Error::Io)
@@ -53,8 +53,8 @@ impl Writer<'_> {
 /// Writes the export of a ledger that holds nothing.
 pub fn export_nothing(out: &mut dyn Write) -> Result<()> {
     let lines = [
-        Line::ConductExport { version: VERSION },
-        Line::EndOfExport { conversations: 0 },
+        ExportLine::ConductExport { version: VERSION },
+        ExportLine::EndOfExport { conversations: 0 },
     ];
     let written = lines
         .iter()
@@ -71,7 +71,7 @@ impl Ledger {
         only: Option<&[Id]>,
         out: &mut dyn Write,
     ) -> Result<Exported> {
-        let mut writer = Writer {
+        let mut writer = ExportWriter {
             out,
             hash: Sha256::new(),
             exported: Exported::default(),
@@ -98,7 +98,7 @@ impl Ledger {
             let organizations =
                 Organizations::load(session, rows.conversations.iter().map(|it| &it.1.whose))?;
 
-            writer.line(&Line::ConductExport { version: VERSION })?;
+            writer.line(&ExportLine::ConductExport { version: VERSION })?;
             let mut sections = 0;
             for number in chosen {
                 let second_names = rows
@@ -115,7 +115,7 @@ impl Ledger {
                 }
                 writer.exported.conversations += 1;
             }
-            writer.line(&Line::EndOfExport {
+            writer.line(&ExportLine::EndOfExport {
                 conversations: sections,
             })
         })?;
@@ -163,12 +163,12 @@ fn section(
     rows: &mut Rows,
     number: i64,
     header: Box<Header>,
-    writer: &mut Writer<'_>,
+    writer: &mut ExportWriter<'_>,
 ) -> Result<()> {
     let it = conversation(rows, number)?.clone();
     session.load_substrates(&mut rows.substrates, it.totals.substrates.keys().copied())?;
     writer.hash = Sha256::new();
-    writer.line(&Line::Conversation(header))?;
+    writer.line(&ExportLine::Conversation(header))?;
     writer.exported.calls += it.totals.calls;
 
     let of = |table| {
@@ -178,11 +178,14 @@ fn section(
     };
     let raw = |json: &str| RawValue::from_string(json.into()).map_err(Error::damaged);
     session.each(&of(&CALLS), |row| {
-        writer.line(&Line::of_call(CallRow::read(row)?.1, &rows.substrates)?)
+        writer.line(&ExportLine::of_call(
+            CallRow::read(row)?.1,
+            &rows.substrates,
+        )?)
     })?;
     session.each(&of(&NOTES), |row| {
         let note = NoteRow::read(row)?.1;
-        writer.line(&Line::Note {
+        writer.line(&ExportLine::Note {
             id: note.id.and_then(|id| id.first_chunk().copied()).map(Hex),
             at: note.at.as_microsecond(),
             is: note.note,
@@ -190,7 +193,7 @@ fn section(
     })?;
     session.each(&of(&EVIDENCE), |row| {
         let evidence = EvidenceRow::read(row)?.1;
-        writer.line(&Line::Evidence {
+        writer.line(&ExportLine::Evidence {
             kind: evidence.piece.kind.into(),
             at: evidence.at.as_microsecond(),
             is: raw(&evidence.piece.json)?,
@@ -204,7 +207,7 @@ fn section(
         is_sound = record.is_some();
         writer.exported.builds += u64::from(is_sound);
         record.map_or(Ok(()), |record| {
-            writer.line(&Line::Build(raw(record.json())?))
+            writer.line(&ExportLine::Build(raw(record.json())?))
         })
     })?;
     writer
@@ -212,5 +215,5 @@ fn section(
         .damaged
         .extend((!is_sound).then_some(it.key));
     let sha256 = Digest::from_bytes(writer.hash.finalize_reset().into());
-    writer.line(&Line::EndOfConversation { sha256 })
+    writer.line(&ExportLine::EndOfConversation { sha256 })
 }

@@ -7,17 +7,18 @@ use conduct_record_model::Id;
 use sha2::{Digest as _, Sha256};
 
 use super::adopting::{Adopted, adopt};
-use super::lines::{Header, Line, VERSION};
+use super::lines::{ExportLine, Header, VERSION};
 use super::section::Section;
+use crate::applying::{self, Stored};
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::location::Identity;
 use crate::rows::conversation::Whose;
-use crate::rules::reports::{CallReport, Name, Report, Reports, What};
+use crate::rules::reports::{CallReport, EventReport, Name, Reports, What};
 use crate::rules::{self, joining};
 use crate::session::Session;
 use crate::store::Access;
-use crate::storing::{self, STEP, Stored};
+use crate::storing::STEP;
 
 /// Far above the longest line, which is a record of 1 MiB.
 const MAX_LINE_BYTES: u64 = 8 << 20;
@@ -37,20 +38,20 @@ pub struct Imported {
     pub diverged: Vec<Id>,
 }
 
-struct Reader<'a> {
+struct ImportReader<'a> {
     input: &'a mut dyn BufRead,
     number: u64,
     hash: Sha256,
 }
 
-impl Reader<'_> {
+impl ImportReader<'_> {
     fn bad(&self, problem: &'static str) -> Error {
         let line = self.number.max(1);
         Error::BadExport { line, problem }
     }
 
     /// The next line that is not blank. No error repeats any of it, since it could be content.
-    fn next(&mut self) -> Result<Option<Line>> {
+    fn next(&mut self) -> Result<Option<ExportLine>> {
         let mut bytes = Vec::new();
         while bytes.trim_ascii().is_empty() {
             bytes.clear();
@@ -64,8 +65,8 @@ impl Reader<'_> {
             self.number += 1;
         }
         let line = serde_json::from_slice(&bytes).map_err(|_| self.bad(NO_LINE))?;
-        if !matches!(line, Line::EndOfConversation { .. }) {
-            if matches!(line, Line::Conversation(_)) {
+        if !matches!(line, ExportLine::EndOfConversation { .. }) {
+            if matches!(line, ExportLine::Conversation(_)) {
                 self.hash = Sha256::new();
             }
             self.hash.update(bytes.trim_ascii());
@@ -73,7 +74,7 @@ impl Reader<'_> {
         Ok(Some(line))
     }
 
-    fn expect(&mut self) -> Result<Line> {
+    fn expect(&mut self) -> Result<ExportLine> {
         self.next()?
             .ok_or_else(|| self.bad("the export ends too soon"))
     }
@@ -82,12 +83,12 @@ impl Reader<'_> {
         let mut section = Section::new(header).ok_or_else(|| self.bad(NO_LINE))?;
         loop {
             match self.expect()? {
-                Line::EndOfConversation { sha256 }
+                ExportLine::EndOfConversation { sha256 }
                     if self.hash.finalize_reset()[..] == *sha256.as_bytes() =>
                 {
                     return Ok(section);
                 }
-                Line::EndOfConversation { .. } => {
+                ExportLine::EndOfConversation { .. } => {
                     return Err(
                         self.bad("the conversation that ends here was changed after its export")
                     );
@@ -104,7 +105,7 @@ impl Ledger {
     /// Stores the conversations of one export, or of several in a row. Doing it again changes
     /// nothing. After a bad line, the conversations before its own stay stored.
     pub fn import(&mut self, input: &mut dyn BufRead) -> Result<Imported> {
-        let mut reader = Reader {
+        let mut reader = ImportReader {
             input,
             number: 0,
             hash: Sha256::new(),
@@ -113,19 +114,19 @@ impl Ledger {
         let mut next = Some(reader.expect()?);
         while let Some(first) = next {
             match first {
-                Line::ConductExport { version: VERSION } => {}
-                Line::ConductExport { .. } => {
+                ExportLine::ConductExport { version: VERSION } => {}
+                ExportLine::ConductExport { .. } => {
                     return Err(reader.bad("the export is from a newer release"));
                 }
                 _ => return Err(reader.bad(NO_LINE)),
             }
             for count in 0.. {
                 match reader.expect()? {
-                    Line::Conversation(header) => {
+                    ExportLine::Conversation(header) => {
                         self.store_section(&reader.section(header)?, &mut imported)?;
                     }
-                    Line::EndOfExport { conversations } if conversations == count => break,
-                    Line::EndOfExport { .. } => {
+                    ExportLine::EndOfExport { conversations } if conversations == count => break,
+                    ExportLine::EndOfExport { .. } => {
                         return Err(reader.bad("the export lacks some conversations"));
                     }
                     _ => return Err(reader.bad(NO_LINE)),
@@ -153,7 +154,7 @@ impl Ledger {
             let is_last = reports.peek().is_none();
             let (stored, adopted) = self.write(Access::Write, |session| {
                 step.names = vec![name(&section.header, session.me)];
-                let stored = storing::apply(session, &step)?;
+                let stored = applying::apply(session, &step)?;
                 Ok((
                     stored,
                     is_last.then(|| finish(session, section)).transpose()?,
@@ -186,8 +187,8 @@ fn name(header: &Header, me: &Identity) -> Name {
     )
 }
 
-fn reports(section: &Section) -> impl Iterator<Item = Report> {
-    let report = |at, what| Report { name: 0, at, what };
+fn reports(section: &Section) -> impl Iterator<Item = EventReport> {
+    let report = |at, what| EventReport { name: 0, at, what };
     let calls = section.calls.iter().filter_map(move |(cited, known)| {
         let call = CallReport {
             cited: cited.clone(),
@@ -232,7 +233,7 @@ fn finish(session: &mut Session<'_>, section: &Section) -> Result<(Id, Adopted)>
     });
     if let Some(first) = joined {
         joining::join(&mut rows, number, first);
-        storing::finish_joins(session, &mut rows)?;
+        applying::finish_joins(session, &mut rows)?;
     }
     session.save(&mut rows)?;
     Ok((own.key, adopted))

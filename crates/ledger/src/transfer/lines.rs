@@ -23,12 +23,12 @@ pub const VERSION: u32 = 1;
 /// Times are microseconds since 1970.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum Line {
+pub enum ExportLine {
     ConductExport {
         version: u32,
     },
     Conversation(Box<Header>),
-    Call(Box<Call>),
+    Call(Box<CallLine>),
     /// A call that counts elsewhere, and is here because a build cites it.
     Citation {
         cited: Hex,
@@ -74,7 +74,7 @@ pub struct Header {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[allow(clippy::struct_excessive_bools)]
-pub struct Call {
+pub struct CallLine {
     cited: Hex,
     ids: Vec<(Hex, Role)>,
     at: i64,
@@ -125,7 +125,7 @@ const NAMINGS: [(Naming, &str); 3] = [
     (Naming::Day, "day"),
 ];
 
-impl Line {
+impl ExportLine {
     pub fn of_call(call: CallRow, substrates: &Substrates) -> Result<Self> {
         let (cited, proof) = (Hex(call.cited.id), call.cited.proof);
         let Some(known) = call.known else {
@@ -140,7 +140,7 @@ impl Line {
         };
         let also_on = known.also.iter().map(|&id| substrates.get(id).cloned());
         let naming = NAMINGS.iter().find(|it| Some(it.0) == known.gateway);
-        Ok(Self::Call(Box::new(Call {
+        Ok(Self::Call(Box::new(CallLine {
             cited,
             ids: known
                 .ids
@@ -164,7 +164,7 @@ impl Line {
     }
 }
 
-impl Call {
+impl CallLine {
     /// The call, unless its members contradict each other.
     pub fn into_parts(self, substrates: &mut Substrates) -> Option<(Cited, Known)> {
         let details = self.details.as_deref().map(RawValue::get);

@@ -7,7 +7,7 @@ use conduct_record_model::{ConductRecordV1, ConductRecordV2, Digest, Id, Shaped,
 use conduct_signer::Signed;
 use jiff::Timestamp;
 
-use super::lines::{Header, Line, model_name};
+use super::lines::{ExportLine, Header, model_name};
 use crate::rows::build::Packer;
 use crate::rows::call::{Cited, Known};
 use crate::rows::evidence::Piece;
@@ -62,27 +62,27 @@ impl Section {
     }
 
     /// Nothing, if the line is out of place or outside its shape.
-    pub fn add(&mut self, line: Line) -> Option<()> {
+    pub fn add(&mut self, line: ExportLine) -> Option<()> {
         let time = |at| Timestamp::from_microsecond(at).ok();
         match line {
-            Line::Call(call) => {
+            ExportLine::Call(call) => {
                 let (cited, known) = call.into_parts(&mut self.substrates)?;
                 self.calls.push((cited, Some(known)));
             }
-            Line::Citation { cited, proof } => {
+            ExportLine::Citation { cited, proof } => {
                 self.calls.push((Cited { id: cited.0, proof }, None));
             }
-            Line::Note { id, at, is } => self.notes.push(NoteRow {
+            ExportLine::Note { id, at, is } => self.notes.push(NoteRow {
                 conversation: 0,
                 id: id.map(|id| is.id(id.0)),
                 at: time(at)?,
                 note: Some(is).filter(|it| id.is_some() || it.is_act())?,
             }),
-            Line::Evidence { kind, at, is } => {
+            ExportLine::Evidence { kind, at, is } => {
                 let piece = Piece::parse(&kind, is.get().as_bytes()).ok()?;
                 self.evidence.push((time(at)?, piece));
             }
-            Line::Build(json) => self.add_build(json.get())?,
+            ExportLine::Build(json) => self.add_build(json.get())?,
             _ => return None,
         }
         Some(())

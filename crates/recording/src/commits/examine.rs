@@ -8,10 +8,10 @@ use conduct_git::{Commit, ObjectId, Reflog, Repository};
 use conduct_ledger::{Backing, Ledger};
 
 use super::changes::Changes;
-use super::history::{History, Kind, Reset};
+use super::history::{History, Reset, StepKind};
 use super::judge::Judge;
 use super::known::Known;
-use super::makers::{self, Command};
+use super::makers::{self, GitCommand};
 use super::places::Places;
 use super::sources::{Copied, Sources};
 use super::traces::Traces;
@@ -47,7 +47,7 @@ type Undone = Vec<(Reset, Vec<ObjectId>)>;
 impl Examination<'_> {
     pub(super) fn run(mut self, ledger: &Ledger) -> Result<Examined, Error> {
         let (repository, places, work) = (self.repository, self.places, self.work);
-        let commands: Vec<_> = work.iter().filter_map(|it| Command::of(it)).collect();
+        let commands: Vec<_> = work.iter().filter_map(|it| GitCommand::of(it)).collect();
         let (history, undone) = self.history(&commands)?;
         let steps = &history.steps[..];
         let changes = Changes::of_each(repository, steps)?;
@@ -61,9 +61,13 @@ impl Examination<'_> {
         };
         let makers = makers::find(steps, is_work, &commands, repository, places);
         let copies = (0..steps.len()).filter(|place| match steps[*place].kind {
-            Kind::Pick | Kind::Resolved | Kind::Foreign => true,
-            Kind::Unlogged => !makers.contains_key(place),
-            Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Fold(_) | Kind::Merge => false,
+            StepKind::Pick | StepKind::Resolved | StepKind::Foreign => true,
+            StepKind::Unlogged => !makers.contains_key(place),
+            StepKind::Fresh
+            | StepKind::Revert
+            | StepKind::Amend(_)
+            | StepKind::Fold(_)
+            | StepKind::Merge => false,
         });
         let copies = copies.filter_map(|place| Some((place, sources.copied(place)?)));
         let copies: HashMap<_, _> = copies.collect();
@@ -107,7 +111,7 @@ impl Examination<'_> {
     }
 
     /// The history, with every commit that the log names or that one of its steps starts from.
-    fn history(&mut self, commands: &[Command]) -> Result<(History, Undone), Error> {
+    fn history(&mut self, commands: &[GitCommand]) -> Result<(History, Undone), Error> {
         let (repository, mut commits) = (self.repository, std::mem::take(&mut self.commits));
         let first = History::read(self.reflogs, self.since, commits.clone());
         let has: HashSet<_> = first.steps.iter().map(|it| &it.commit.id).collect();
@@ -117,7 +121,7 @@ impl Examination<'_> {
             let next = sorted.get(sorted.partition_point(|it| *it < id));
             next.is_some_and(|it| it.starts_with(id))
         };
-        let named = commands.iter().flat_map(Command::ids);
+        let named = commands.iter().flat_map(GitCommand::ids);
         let named: Vec<_> = named.filter(|id| !is_there(id)).collect();
         let mut wanted = match named[..] {
             [] => Vec::new(),
@@ -174,11 +178,12 @@ fn turns<'a>(
         }
         let action = match (&step.kind, copies.get(&place)) {
             // Whatever a conflict's edits left waiting is used up too.
-            (Kind::Resolved, _)
-            | (Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Unlogged, None) => {
-                Action::Commit(place)
-            }
-            (Kind::Pick, None) => Action::Import(place),
+            (StepKind::Resolved, _)
+            | (
+                StepKind::Fresh | StepKind::Revert | StepKind::Amend(_) | StepKind::Unlogged,
+                None,
+            ) => Action::Commit(place),
+            (StepKind::Pick, None) => Action::Import(place),
             _ => continue,
         };
         turns.extend(own.as_ref().map(|own| Turn {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use conduct_git::Side;
 
-use super::lines::{self, Net, Tally};
+use super::lines::{self, LineCounts, Net};
 use super::piece::{Author, Extent, Piece};
 
 /// How many runs of pieces are tried from each end, where not all of them fit.
@@ -271,8 +271,8 @@ impl Search<'_, '_> {
         let loose = |lines: &[&[u8]]| lines.iter().map(|it| lines::loose(it)).collect::<Vec<_>>();
         let (added, removed) = (loose(&self.file.net.added), loose(&self.file.net.removed));
         let mut joined = added.concat();
-        let mut added: Tally = added.iter().map(Vec::as_slice).collect();
-        let mut removed: Tally = removed.iter().map(Vec::as_slice).collect();
+        let mut added: LineCounts = added.iter().map(Vec::as_slice).collect();
+        let mut removed: LineCounts = removed.iter().map(Vec::as_slice).collect();
         let mut found = Finding::default();
         for (place, net) in self.nets.iter().enumerate().rev() {
             // That two people replaced the same line shows nothing, so only what it wrote counts.

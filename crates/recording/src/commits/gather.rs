@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use jiff::Timestamp;
 
 use super::examine::{Examination, Examined};
-use super::makers::Command;
+use super::makers::GitCommand;
 use super::places::Places;
 use super::traces;
 use crate::bookmark;
@@ -59,7 +59,7 @@ pub struct Gathered {
 }
 
 /// The time of the newest reflog entry, and a digest of the last few.
-type Position = (i64, Digest);
+type ReflogPosition = (i64, Digest);
 
 impl fmt::Debug for Gathering<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -95,8 +95,10 @@ impl Gathering<'_> {
                 }
             }
         }
-        let commands = new.into_iter().filter_map(Command::of);
-        let named = commands.filter(Command::runs_git).flat_map(|it| it.ids());
+        let commands = new.into_iter().filter_map(GitCommand::of);
+        let named = commands
+            .filter(GitCommand::runs_git)
+            .flat_map(|it| it.ids());
         let is_confirmed = |id: &String| {
             let mut from_it = gathered.examined.range::<String, _>(id..);
             from_it.next().is_some_and(|it| it.starts_with(id))
@@ -118,7 +120,7 @@ impl Gathering<'_> {
             self.scope
         ));
         let stored = ledger.bookmarks(&[source])?.pop().flatten();
-        let stored = bookmark::parse::<Position>(stored.as_deref());
+        let stored = bookmark::parse::<ReflogPosition>(stored.as_deref());
         let now = position(&repository.reflogs(Some(ENTRIES_TO_COMPARE))?);
         let first_new = new.first().map(|work| work.started.as_second());
         let places = Places::of(repository);
@@ -245,7 +247,7 @@ pub fn behind(
     Ok(claims.map(|claim| claim.lineage.clone()).collect())
 }
 
-fn position(reflogs: &[Reflog]) -> Position {
+fn position(reflogs: &[Reflog]) -> ReflogPosition {
     let entries = reflogs.iter().flat_map(|reflog| &reflog.entries);
     let lines = entries
         .clone()
@@ -258,7 +260,7 @@ fn position(reflogs: &[Reflog]) -> Position {
 }
 
 fn may_commit(work: &[&Work]) -> bool {
-    let mut commands = work.iter().filter_map(|work| Command::of(work));
+    let mut commands = work.iter().filter_map(|work| GitCommand::of(work));
     commands.any(|command| command.may_commit())
 }
 
@@ -291,9 +293,9 @@ fn by_worktree(work: &[Work]) -> BTreeMap<PathBuf, Vec<&Work>> {
     for work in work {
         let folders: Vec<_> = match &work.kind {
             WorkKind::Edit { path, .. } => path.parent().map(Path::to_owned).into_iter().collect(),
-            WorkKind::Command { .. } => Command::of(work)
+            WorkKind::Command { .. } => GitCommand::of(work)
                 .iter()
-                .flat_map(Command::folders)
+                .flat_map(GitCommand::folders)
                 .collect(),
         };
         for folder in folders.into_iter().filter(|it| it.is_absolute()) {

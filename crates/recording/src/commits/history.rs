@@ -13,7 +13,7 @@ const LOOK_BACK: usize = 20;
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     pub commit: Commit,
-    pub kind: Kind,
+    pub kind: StepKind,
     /// When `HEAD` last moved before it, and when it was made, in Unix seconds.
     pub since: i64,
     pub second: i64,
@@ -35,14 +35,14 @@ impl Step {
     /// The commit whose place it took.
     pub(super) fn replaced(&self) -> Option<&ObjectId> {
         match &self.kind {
-            Kind::Amend(old) | Kind::Fold(old) => Some(old),
+            StepKind::Amend(old) | StepKind::Fold(old) => Some(old),
             _ => None,
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum StepKind {
     /// It was committed from the index.
     Fresh,
     Revert,
@@ -120,9 +120,9 @@ impl History {
                 let is_local = locals.is_empty() || locals.contains(&commit.committer_email);
                 moves.push(Move::Step(Step {
                     kind: if is_local {
-                        Kind::Unlogged
+                        StepKind::Unlogged
                     } else {
-                        Kind::Foreign
+                        StepKind::Foreign
                     },
                     since: commit.committed_at,
                     second: commit.committed_at,
@@ -197,9 +197,13 @@ fn stage(entry: &ReflogEntry) -> &str {
     inside.map_or("", |(_, stage)| stage)
 }
 
-fn kind(entry: &ReflogEntry, previous: Option<&ReflogEntry>, is_rebasing: bool) -> Option<Kind> {
+fn kind(
+    entry: &ReflogEntry,
+    previous: Option<&ReflogEntry>,
+    is_rebasing: bool,
+) -> Option<StepKind> {
     if entry.commit.is_merge() {
-        return (entry.action == "commit (merge)").then_some(Kind::Merge);
+        return (entry.action == "commit (merge)").then_some(StepKind::Merge);
     }
     let replaced = previous.filter(|it| it.commit.parents == entry.commit.parents);
     let replaced = replaced.map(|it| it.commit.id.clone());
@@ -208,15 +212,17 @@ fn kind(entry: &ReflogEntry, previous: Option<&ReflogEntry>, is_rebasing: bool) 
         stage(it) == "edit" || it.action == "rebase" || it.action.starts_with("commit")
     });
     Some(match (entry.action.as_str(), stage(entry)) {
-        ("commit", _) if is_rebasing && !is_paused => Kind::Resolved,
-        ("commit", _) | (_, "initial") => Kind::Fresh,
-        ("revert", _) => Kind::Revert,
-        ("am", _) => Kind::Foreign,
-        (_, "amend") => replaced.map_or(Kind::Foreign, Kind::Amend),
-        (_, "continue") if is_paused => replaced.map_or(Kind::Resolved, Kind::Amend),
-        (_, "continue" | "cherry-pick" | "rebase") => replaced.map_or(Kind::Resolved, Kind::Fold),
-        ("cherry-pick", _) | (_, "pick" | "edit") => Kind::Pick,
-        (_, "reword" | "fixup" | "squash") => replaced.map_or(Kind::Pick, Kind::Fold),
+        ("commit", _) if is_rebasing && !is_paused => StepKind::Resolved,
+        ("commit", _) | (_, "initial") => StepKind::Fresh,
+        ("revert", _) => StepKind::Revert,
+        ("am", _) => StepKind::Foreign,
+        (_, "amend") => replaced.map_or(StepKind::Foreign, StepKind::Amend),
+        (_, "continue") if is_paused => replaced.map_or(StepKind::Resolved, StepKind::Amend),
+        (_, "continue" | "cherry-pick" | "rebase") => {
+            replaced.map_or(StepKind::Resolved, StepKind::Fold)
+        }
+        ("cherry-pick", _) | (_, "pick" | "edit") => StepKind::Pick,
+        (_, "reword" | "fixup" | "squash") => replaced.map_or(StepKind::Pick, StepKind::Fold),
         _ => return None,
     })
 }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::changes::Changes;
 use super::conflicts;
-use super::history::{Kind, Step};
+use super::history::{Step, StepKind};
 use super::known::Known;
 use super::makers::Maker;
 use super::sources::{Copied, Source, Sources};
@@ -155,16 +155,16 @@ impl Judge<'_> {
     fn makeup(&self, place: usize, own: &Changes) -> Result<Makeup, conduct_git::Error> {
         let step = &self.steps[place];
         let mut makeup = match (&step.kind, self.copies.get(&place)) {
-            (Kind::Amend(_) | Kind::Fold(_), _) if own.brought().is_empty() => Makeup {
+            (StepKind::Amend(_) | StepKind::Fold(_), _) if own.brought().is_empty() => Makeup {
                 is_complete: true,
                 ..Makeup::default()
             },
-            (Kind::Fold(_), _) => {
+            (StepKind::Fold(_), _) => {
                 let folded = self.sources.folded(place);
                 folded.as_ref().map(Makeup::of).unwrap_or_default()
             }
-            (Kind::Resolved, None | Some(Copied::Changed(_))) => self.resolved(place, own)?,
-            (Kind::Merge, _) => {
+            (StepKind::Resolved, None | Some(Copied::Changed(_))) => self.resolved(place, own)?,
+            (StepKind::Merge, _) => {
                 let mut makeup = Makeup::default();
                 if let Some(maker) = self.makers.get(&place) {
                     makeup.made_by(maker);
@@ -172,9 +172,13 @@ impl Judge<'_> {
                 makeup
             }
             (_, Some(copied)) => Makeup::of(copied),
-            (Kind::Pick, None) => self.written(place, self.accounts.get(&place), own.own.len()),
+            (StepKind::Pick, None) => self.written(place, self.accounts.get(&place), own.own.len()),
             (
-                Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Unlogged | Kind::Foreign,
+                StepKind::Fresh
+                | StepKind::Revert
+                | StepKind::Amend(_)
+                | StepKind::Unlogged
+                | StepKind::Foreign,
                 None,
             ) => self.committed(place, own)?,
         };
@@ -203,7 +207,7 @@ impl Judge<'_> {
             return Ok(makeup);
         }
 
-        if !makeup.is_complete && step.kind != Kind::Revert {
+        if !makeup.is_complete && step.kind != StepKind::Revert {
             let is_a_squash =
                 maker.is_some_and(|it| it.copied) || step.commit.message.starts_with(SQUASHED);
             let least = if maker.is_some() { 2 } else { 1 };

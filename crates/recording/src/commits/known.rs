@@ -8,7 +8,7 @@ use conduct_ledger::{Backing, Ledger, Wanted};
 use conduct_record_model::Digest;
 
 use super::changes::Changes;
-use super::history::{Kind, Step};
+use super::history::{Step, StepKind};
 
 #[derive(Default)]
 pub(super) struct Known {
@@ -32,8 +32,8 @@ impl Known {
             let Some(own) = own else { continue };
             patches.extend(own.marks.patch);
             match step.kind {
-                Kind::Fresh | Kind::Revert | Kind::Amend(_) | Kind::Merge => {}
-                Kind::Fold(_) => marks.push(own.brought_mark),
+                StepKind::Fresh | StepKind::Revert | StepKind::Amend(_) | StepKind::Merge => {}
+                StepKind::Fold(_) => marks.push(own.brought_mark),
                 _ => marks.extend([own.marks.change, own.marks.title]),
             }
         }

@@ -59,9 +59,9 @@ pub(super) fn loose(line: &[u8]) -> Vec<u8> {
 
 /// Lines, each with how often it occurs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Tally<'a>(HashMap<&'a [u8], usize>);
+pub(super) struct LineCounts<'a>(HashMap<&'a [u8], usize>);
 
-impl<'a> Tally<'a> {
+impl<'a> LineCounts<'a> {
     pub(super) fn add(&mut self, line: &'a [u8]) {
         *self.0.entry(line).or_default() += 1;
     }
@@ -73,7 +73,7 @@ impl<'a> Tally<'a> {
     }
 }
 
-impl<'a> FromIterator<&'a [u8]> for Tally<'a> {
+impl<'a> FromIterator<&'a [u8]> for LineCounts<'a> {
     fn from_iter<I: IntoIterator<Item = &'a [u8]>>(lines: I) -> Self {
         let lines = lines.into_iter();
         let mut tally = Self(HashMap::with_capacity(lines.size_hint().0));
@@ -92,7 +92,7 @@ pub(super) struct Net<'a> {
 impl<'a> Net<'a> {
     pub(super) fn between(before: &[&'a [u8]], after: &[&'a [u8]]) -> Self {
         let (before, after) = differing(before, after);
-        let mut left: Tally = before.iter().copied().collect();
+        let mut left: LineCounts = before.iter().copied().collect();
         let added = after
             .iter()
             .copied()
@@ -122,7 +122,7 @@ pub(super) fn differing<'a, T: PartialEq>(one: &'a [T], other: &'a [T]) -> (&'a 
 
 /// `lines`, less one occurrence for each of `others`.
 pub(super) fn without<'a>(lines: &[&'a [u8]], others: &[&[u8]]) -> Vec<&'a [u8]> {
-    let mut others: Tally = others.iter().copied().collect();
+    let mut others: LineCounts = others.iter().copied().collect();
     let lines = lines.iter().copied();
     lines.filter(|line| !others.take(line)).collect()
 }

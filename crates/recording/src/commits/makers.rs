@@ -9,7 +9,7 @@ use conduct_git::Repository;
 use jiff::{SignedDuration, Timestamp};
 
 use super::command::{Fit, Hints, Verb, folders_named};
-use super::history::{Kind, Step};
+use super::history::{Step, StepKind};
 use super::places::Places;
 
 /// How long, in seconds, a command with no known end may take to commit: one that gives the message,
@@ -21,7 +21,7 @@ const OPEN_WITHOUT: i64 = 120;
 const FILE_CLOCK_LAG: SignedDuration = SignedDuration::from_millis(5);
 
 /// A command that has to do with commits.
-pub(super) struct Command<'a> {
+pub(super) struct GitCommand<'a> {
     pub work: &'a Work,
     hints: Hints<'a>,
     ids: &'a [String],
@@ -38,7 +38,7 @@ pub(super) struct Maker<'a> {
     pub copied: bool,
 }
 
-impl<'a> Command<'a> {
+impl<'a> GitCommand<'a> {
     pub(super) fn of(work: &'a Work) -> Option<Self> {
         let WorkKind::Command {
             text,
@@ -118,14 +118,16 @@ impl<'a> Command<'a> {
 
     fn fit(&self, step: &Step, repository: &Repository, places: &Places) -> Option<Fit> {
         let verbs: &[Verb] = match step.kind {
-            Kind::Fresh => &[Verb::Commit],
-            Kind::Unlogged if !step.is_redated() && !self.hints.may_rewrite() => {
+            StepKind::Fresh => &[Verb::Commit],
+            StepKind::Unlogged if !step.is_redated() && !self.hints.may_rewrite() => {
                 &[Verb::Commit, Verb::Revert]
             }
-            Kind::Revert => &[Verb::Revert],
-            Kind::Amend(_) => &[Verb::Amend, Verb::Continue],
-            Kind::Resolved | Kind::Merge => &[Verb::Continue, Verb::Commit],
-            Kind::Unlogged | Kind::Fold(_) | Kind::Pick | Kind::Foreign => return None,
+            StepKind::Revert => &[Verb::Revert],
+            StepKind::Amend(_) => &[Verb::Amend, Verb::Continue],
+            StepKind::Resolved | StepKind::Merge => &[Verb::Continue, Verb::Commit],
+            StepKind::Unlogged | StepKind::Fold(_) | StepKind::Pick | StepKind::Foreign => {
+                return None;
+            }
         };
         let ran = |fit| self.span(fit).contains(&step.second);
         let by_words = || self.hints.fit(verbs, step.commit.subject());
@@ -140,7 +142,7 @@ impl<'a> Command<'a> {
             return is_its_own.then_some(Fit::Named);
         }
         // Without a reflog, the time alone does not show that the commit was made here.
-        let is_enough = |&fit: &Fit| step.kind != Kind::Unlogged || fit == Fit::Spelled;
+        let is_enough = |&fit: &Fit| step.kind != StepKind::Unlogged || fit == Fit::Spelled;
         let fit = ran(Fit::Spelled).then(by_words)??;
         let fit = Some(fit).filter(|&fit| ran(fit)).filter(is_enough)?;
         // With no message to go by, a command that failed may well have committed nothing.
@@ -165,7 +167,7 @@ fn is_start_of(short: &str, id: &str) -> bool {
 pub(super) fn find<'a>(
     steps: &[Step],
     is_work: impl Fn(usize) -> bool,
-    commands: &[Command<'a>],
+    commands: &[GitCommand<'a>],
     repository: &Repository,
     places: &Places,
 ) -> HashMap<usize, Maker<'a>> {
@@ -238,7 +240,7 @@ pub(super) fn find<'a>(
 
 /// Gives steps to commands, from each step's `options`. A step goes to none if its options are of two
 /// conversations, or if they fit more steps than they can have made: then one was a person's.
-fn assign(options: &[Vec<usize>], spare: &[usize], commands: &[Command]) -> Vec<(usize, usize)> {
+fn assign(options: &[Vec<usize>], spare: &[usize], commands: &[GitCommand]) -> Vec<(usize, usize)> {
     let mut steps_of = vec![Vec::new(); commands.len()];
     for (place, options) in options.iter().enumerate() {
         for &which in options {

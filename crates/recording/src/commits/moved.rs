@@ -7,8 +7,8 @@ use conduct_agent_log::{Work, WorkKind};
 use conduct_git::{Reflog, Repository};
 use jiff::{SignedDuration, Timestamp};
 
-use super::lines::{self, Tally};
-use super::makers::Command;
+use super::lines::{self, LineCounts};
+use super::makers::GitCommand;
 
 /// How far a file's time may be from the times that a log gives its edit.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(1);
@@ -17,7 +17,7 @@ const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(1);
 /// made while it ran, or a file has an edit's lines and was last written by it.
 pub(crate) fn was_done_here(repository: &Repository, reflogs: &[Reflog], work: &[Work]) -> bool {
     let entries = || reflogs.iter().flat_map(|reflog| &reflog.entries);
-    work.iter().any(|work| match Command::of(work) {
+    work.iter().any(|work| match GitCommand::of(work) {
         Some(command) => entries().any(|it| command.spelled_out(it.commit.subject(), it.at)),
         None => repository
             .work_tree()
@@ -36,7 +36,7 @@ fn last_wrote_in(top: &Path, work: &Work) -> bool {
         let is_meanwhile = work.started.duration_since(written) <= CLOCK_SLACK
             && written.duration_since(ended) <= CLOCK_SLACK;
         let contents = is_meanwhile.then(|| fs::read(file).ok())??;
-        let mut present: Tally = lines::split(&contents).collect();
+        let mut present: LineCounts = lines::split(&contents).collect();
         let added = lines::from_log(added);
         let says_something = added.iter().any(|line| lines::weight(line) > 0);
         Some(says_something && added.iter().all(|line| present.take(line)))

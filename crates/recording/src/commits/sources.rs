@@ -8,7 +8,7 @@ use conduct_git::{ChangedFile, LineSum, ObjectId, Repository};
 use conduct_record_model::Digest;
 
 use super::changes::{self, Changes};
-use super::history::{Kind, Step};
+use super::history::{Step, StepKind};
 use super::known::Known;
 
 /// The longest run of commits that is known again when squashed with no word in the reflog.
@@ -93,7 +93,7 @@ impl<'a> Sources<'a> {
             other.author == marks.author
                 && (other.parent != marks.parent || other.patch == marks.patch)
         };
-        let is_picked = matches!(step.kind, Kind::Pick | Kind::Resolved);
+        let is_picked = matches!(step.kind, StepKind::Pick | StepKind::Resolved);
         let has_subject = |it: usize| self.steps[it].commit.subject() == step.commit.subject();
         let same = || self.earlier(place, self.by_change.get(&changes::digest(&own.own)));
         let copies = || same().filter(|(_, it)| is_copy(&it.marks));
@@ -109,7 +109,7 @@ impl<'a> Sources<'a> {
                 )
             })
             // Nor does `git commit` keep that, in the middle of a rebase.
-            .or_else(|| self.among(place, same().filter(|_| step.kind == Kind::Resolved)))
+            .or_else(|| self.among(place, same().filter(|_| step.kind == StepKind::Resolved)))
             .or_else(|| self.reported(own, &step.commit.id, true));
         if let Some(source) = source {
             return Some(Copied::Same(source));
@@ -123,11 +123,11 @@ impl<'a> Sources<'a> {
         let source = self
             .among(place, alike().filter(|(_, it)| has_title(&it.marks)))
             .or_else(|| self.known.marked(marks.title, &step.commit.id, has_title))
-            .or_else(|| self.among(place, alike().filter(|_| step.kind == Kind::Resolved)))
+            .or_else(|| self.among(place, alike().filter(|_| step.kind == StepKind::Resolved)))
             .or_else(|| self.among(place, self.renamed(place, own)))?;
         let is_within = |it: &ObjectId| self.changes_of(it).is_some_and(|it| is_within(own, it));
         Some(match step.kind {
-            Kind::Pick if source.iter().all(is_within) => Copied::Same(source),
+            StepKind::Pick if source.iter().all(is_within) => Copied::Same(source),
             _ => Copied::Changed(source),
         })
     }
@@ -217,7 +217,7 @@ impl<'a> Sources<'a> {
         let places = places.into_iter().flatten().filter(move |&&it| {
             let other = &self.steps[it];
             let is_unordered = other.second == step.second && other.worktree != step.worktree;
-            it < place || (is_unordered && step.kind != Kind::Unlogged)
+            it < place || (is_unordered && step.kind != StepKind::Unlogged)
         });
         places.filter_map(|&it| Some((it, self.changes[it].as_ref()?)))
     }
@@ -236,7 +236,7 @@ impl<'a> Sources<'a> {
     fn renamed(&self, place: usize, own: &Changes) -> impl Iterator<Item = (usize, &'a Changes)> {
         let step = &self.steps[place];
         let earlier = self.earlier(place, self.by_subject.get(step.commit.subject()));
-        earlier.filter(|(_, it)| step.kind == Kind::Pick && it.marks.title == own.marks.title)
+        earlier.filter(|(_, it)| step.kind == StepKind::Pick && it.marks.title == own.marks.title)
     }
 
     /// The candidates as one source, without those that had been amended away if there are others.

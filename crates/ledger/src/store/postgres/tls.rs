@@ -39,7 +39,7 @@ pub fn connector(
             let listed = file.filter(|_| check != Check::Nothing);
             let listed = listed.map_or(Ok(Vec::new()), |file| certificates(&file))?;
             roots.add_parsable_certificates(listed.iter().cloned());
-            Arc::new(Verifier {
+            Arc::new(CertificateCheck {
                 check,
                 listed,
                 roots,
@@ -71,14 +71,14 @@ fn unreadable(file: &Path, error: impl std::fmt::Display) -> String {
 }
 
 #[derive(Debug)]
-struct Verifier {
+struct CertificateCheck {
     check: Check,
     listed: Vec<CertificateDer<'static>>,
     roots: RootCertStore,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for CertificateCheck {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::store::tables::Type;
 use crate::store::{Row, Value};
 
-type Failure = Box<dyn std::error::Error + Sync + Send>;
+type WireError = Box<dyn std::error::Error + Sync + Send>;
 
 pub fn wire_type(typ: Type) -> types::Type {
     match typ {
@@ -18,7 +18,7 @@ pub fn wire_type(typ: Type) -> types::Type {
 }
 
 impl ToSql for Value {
-    fn to_sql(&self, typ: &types::Type, out: &mut BytesMut) -> Result<IsNull, Failure> {
+    fn to_sql(&self, typ: &types::Type, out: &mut BytesMut) -> Result<IsNull, WireError> {
         match self {
             Self::Null => Ok(IsNull::Yes),
             Self::Int(number) => number.to_sql_checked(typ, out),
@@ -39,7 +39,7 @@ impl ToSql for Value {
 struct Raw<'a>(&'a [u8]);
 
 impl<'a> FromSql<'a> for Raw<'a> {
-    fn from_sql(_: &types::Type, bytes: &'a [u8]) -> Result<Self, Failure> {
+    fn from_sql(_: &types::Type, bytes: &'a [u8]) -> Result<Self, WireError> {
         Ok(Self(bytes))
     }
 

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 
 /// A device and an inode.
-type Identity = (u64, u64);
+type FileId = (u64, u64);
 
 /// Which files a connection has open. It would go on writing to them after they were deleted.
-pub struct Files([(PathBuf, Option<Identity>); 3]);
+pub struct Files([(PathBuf, Option<FileId>); 3]);
 
 impl Files {
     pub fn of(ledger: &Path) -> Self {
@@ -38,13 +38,13 @@ impl Files {
 }
 
 #[cfg(unix)]
-fn identity(path: &Path) -> Option<Identity> {
+fn identity(path: &Path) -> Option<FileId> {
     fs::metadata(path).ok().map(|it| (it.dev(), it.ino()))
 }
 
 /// Elsewhere, a file that is open cannot be deleted or replaced.
 #[cfg(not(unix))]
-fn identity(_: &Path) -> Option<Identity> {
+fn identity(_: &Path) -> Option<FileId> {
     None
 }
 
