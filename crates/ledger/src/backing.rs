@@ -6,7 +6,7 @@ use conduct_events::{Behind, CommitRole, ReportedCommit};
 use conduct_record_model::{CommitId, Digest, Id};
 use jiff::Timestamp;
 
-use crate::{Error, Found, Ledger, Wanted};
+use crate::{Error, Ledger, Wanted};
 
 /// That a conversation is behind a commit.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,53 +121,27 @@ impl Ledger {
         wanted: Wanted,
     ) -> Result<impl Iterator<Item = (CommitId, Claim, bool)>, Error> {
         let reported = self.evidence::<ReportedCommit>(wanted)?.into_iter();
-        let reported = reported.map(
-            |Found {
-                 lineage,
-                 at,
-                 evidence,
-             }| {
-                let (origin, role, is_whole) = (evidence.sha.clone(), CommitRole::Reported, true);
-                (
-                    evidence.sha,
-                    Claim {
-                        origin,
-                        lineage,
-                        role,
-                        at,
-                        is_whole,
-                    },
-                    true,
-                )
-            },
-        );
+        let reported = reported.map(|found| {
+            let claim = Claim {
+                origin: found.evidence.sha.clone(),
+                lineage: found.lineage,
+                role: CommitRole::Reported,
+                at: found.at,
+                is_whole: true,
+            };
+            (found.evidence.sha, claim, true)
+        });
         let examined = self.evidence::<Behind>(wanted)?.into_iter();
-        let examined = examined.map(
-            |Found {
-                 lineage,
-                 at,
-                 evidence,
-             }| {
-                let Behind {
-                    sha,
-                    origin,
-                    role,
-                    is_whole,
-                    ..
-                } = evidence;
-                (
-                    sha,
-                    Claim {
-                        origin,
-                        lineage,
-                        role,
-                        at,
-                        is_whole,
-                    },
-                    false,
-                )
-            },
-        );
+        let examined = examined.map(|found| {
+            let claim = Claim {
+                origin: found.evidence.origin,
+                lineage: found.lineage,
+                role: found.evidence.role,
+                at: found.at,
+                is_whole: found.evidence.is_whole,
+            };
+            (found.evidence.sha, claim, false)
+        });
         Ok(reported.chain(examined))
     }
 }

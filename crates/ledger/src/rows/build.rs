@@ -4,7 +4,7 @@
 use conduct_record_model::Digest;
 use conduct_signer::Signed;
 
-use super::short_hash;
+use super::columns::short_hash;
 use crate::error::Result;
 use crate::store::{Row, Value};
 

@@ -6,7 +6,7 @@ use conduct_record_model::{Citation, Digest, Id};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Uuid, to_json};
+use super::columns::{Uuid, to_json};
 use crate::error::{Error, Result};
 use crate::store::{Row, Value};
 

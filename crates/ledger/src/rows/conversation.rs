@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::call::{CallRow, Price};
+use super::columns::to_json;
 use super::note::{Note, NoteRow};
-use super::to_json;
 use crate::error::Result;
 use crate::location::Identity;
 use crate::store::{Row, Value};

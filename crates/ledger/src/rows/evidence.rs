@@ -5,7 +5,7 @@ use conduct_events::{Behind, EditTrace, EventKind, Evidence, ReportedCommit};
 use conduct_record_model::Digest;
 use jiff::Timestamp;
 
-use super::{Uuid, short_hash, to_json};
+use super::columns::{Uuid, short_hash, to_json};
 use crate::error::{Error, Result};
 use crate::store::{Row, Value};
 

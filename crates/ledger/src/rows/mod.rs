@@ -2,15 +2,16 @@
 
 pub mod build;
 pub mod call;
+mod columns;
 pub mod conversation;
 pub mod evidence;
 pub mod note;
 pub mod substrate;
 mod tracked;
 
-use conduct_record_model::{Digest, Id};
+pub use columns::{Uuid, short_hash, to_json};
+use conduct_record_model::Id;
 use foldhash::HashMap;
-use serde::Serialize;
 pub use tracked::{Change, Tracked};
 
 use self::call::CallRow;
@@ -18,8 +19,6 @@ use self::conversation::ConversationRow;
 use self::evidence::EvidenceRow;
 use self::note::{NoteId, NoteRow};
 use self::substrate::Substrates;
-
-pub type Uuid = [u8; 16];
 
 /// The rows that one piece of work touches. The rules change these, and know of no others.
 #[derive(Debug, Default)]
@@ -118,15 +117,4 @@ impl Rows {
         self.edit(note.conversation, |it| it.remove_note(&note));
         Some(note)
     }
-}
-
-/// The JSON of one of our own types, none of which can fail to have one.
-pub fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default()
-}
-
-/// The start of a SHA-256.
-pub fn short_hash<const N: usize>(bytes: impl AsRef<[u8]>) -> [u8; N] {
-    let digest = Digest::of(bytes);
-    std::array::from_fn(|index| digest.as_bytes()[index])
 }

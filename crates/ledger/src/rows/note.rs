@@ -5,7 +5,7 @@ use conduct_record_model::{ActTuple, Digest, Mmu, Mode, ToolName, Verdict};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Uuid, to_json};
+use super::columns::{Uuid, to_json};
 use crate::error::Result;
 use crate::store::{Row, Value};
 

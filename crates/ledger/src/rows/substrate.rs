@@ -7,7 +7,8 @@ use conduct_substrate::{Fingerprint, Model};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Tracked, short_hash, to_json};
+use super::columns::{short_hash, to_json};
+use super::tracked::Tracked;
 use crate::error::{Error, Result};
 use crate::names;
 use crate::store::{Row, Value};

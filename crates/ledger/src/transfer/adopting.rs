@@ -7,7 +7,7 @@ use super::section::{Record, Section};
 use crate::chain::{self, Additions};
 use crate::error::Result;
 use crate::rows::Rows;
-use crate::rows::call::{CallRow, Cited, Known, Price};
+use crate::rows::call::{CallRow, Known, Price};
 use crate::rows::conversation::{ChainHead, ConversationRow};
 use crate::rows::note::NoteRow;
 use crate::session::Session;
@@ -78,6 +78,21 @@ pub fn adopt(
     Ok(Adopted::Builds(new))
 }
 
+/// How many stored rows are already where they are wanted, the number of the last of those, and the
+/// rows after it.
+fn split_in_place<T>(
+    stored: &[i64],
+    wanted: impl Iterator<Item = T>,
+    is_in_place: impl Fn(i64, T) -> bool,
+) -> (usize, i64, &[i64]) {
+    let checked = stored
+        .iter()
+        .zip(wanted)
+        .map(|(&number, it)| is_in_place(number, it));
+    let (in_place, rest) = stored.split_at(checked.take_while(|&it| it).count());
+    (in_place.len(), in_place.last().copied().unwrap_or(0), rest)
+}
+
 /// Gives the number of the last call that `newest` cites.
 fn order_calls(
     rows: &mut Rows,
@@ -88,18 +103,9 @@ fn order_calls(
 ) -> i64 {
     let stored = rows.calls.keys_where(|it| it.conversation == conversation);
     let wanted = section.calls[..newest.calls].iter().map(|it| &it.0);
-    let is_in_place = |&(&number, cited): &(&i64, &Cited)| {
+    let (in_place, mut last, rest) = split_in_place(&stored, wanted, |number, cited| {
         ours.cites_call(number) || rows.calls.get(number).is_some_and(|it| it.cited == *cited)
-    };
-    let in_place = stored
-        .iter()
-        .zip(wanted.clone())
-        .take_while(is_in_place)
-        .count();
-    let (mut last, rest) = (
-        in_place.checked_sub(1).map_or(0, |it| stored[it]),
-        &stored[in_place..],
-    );
+    });
     if in_place == newest.calls {
         return last;
     }
@@ -137,18 +143,9 @@ fn order_acts(
         .iter()
         .filter(|it| it.note.is_act())
         .take(newest.acts);
-    let is_in_place = |&(&number, act): &(&i64, &NoteRow)| {
+    let (in_place, mut last, rest) = split_in_place(&stored, wanted.clone(), |number, act| {
         ours.lists_act(number) || rows.notes.get(number).is_some_and(|it| it.note == act.note)
-    };
-    let in_place = stored
-        .iter()
-        .zip(wanted.clone())
-        .take_while(is_in_place)
-        .count();
-    let (mut last, rest) = (
-        in_place.checked_sub(1).map_or(0, |it| stored[it]),
-        &stored[in_place..],
-    );
+    });
     if in_place == newest.acts {
         return last;
     }

@@ -44,6 +44,21 @@ fn the_commit_holds_the_bundle_alone_and_disturbs_nothing() {
 }
 
 #[test]
+fn it_says_when_the_base_has_no_key_set() {
+    let sandbox = Sandbox::new();
+    let project = Project::new(&sandbox);
+    let note = format!("main has no {KEY_SET}");
+    project.agent_commit("a");
+    assert!(!project.attach(&[]).exits(0).stderr.contains(&note));
+
+    project.on_main(|| {
+        project.git(&["rm", "-q", KEY_SET]);
+        project.git(&["commit", "-q", "-m", "Withdraw the keys"]);
+    });
+    assert_contains(&project.attach(&[]).exits(0).stderr, &note);
+}
+
+#[test]
 fn it_works_in_a_sparse_checkout_and_on_a_detached_head() {
     let sandbox = Sandbox::new();
     let project = Project::new(&sandbox);
