@@ -208,7 +208,8 @@ fn a_person_commits_what_agents_wrote(agent: Agent) {
             "(sleep 0.5; echo x >x; git add x; git commit -qm Meanwhile; touch ../done) >/dev/null 2>&1 &",
         ),
         Step::shell("until [ -e ../done ]; do sleep 0.1; done; git log --grep commit"),
-        Step::meanwhile("echo person >>x && git commit -qam Twice"),
+        // Within a few milliseconds, neither commit can be told to be the agent's.
+        Step::meanwhile("echo person >>x && git commit -qam Twice && sleep 0.05"),
         Step::shell("echo agent >>x && git commit -qam Twice"),
     ];
     let b = driver.turn(repo.dir(), second);
