@@ -134,11 +134,10 @@ impl Audit {
         Ok((files, pulls, tally))
     }
 
-    /// Those of the selected calls, and of the lockfiles in their checkouts.
+    /// Those of the selected calls, and of the lockfiles in checkouts, whichever conversation saw them.
     fn hashes(&self, tally: &Tally) -> HashSet<LockfileHash> {
         let in_use = tally.substrates.iter().filter(|it| !it.parts.is_empty());
-        let recorded = tally.conversations.iter().filter(|it| it.matters());
-        let observations = recorded
+        let observations = (tally.conversations.iter())
             .flat_map(|it| &it.recorded)
             .flat_map(|it| &it.observations);
         let seen = observations

@@ -3,13 +3,15 @@
 //! A checkout is known in two ways. Its files' change times carry an observation back. And hooks
 //! see it at both ends of a turn, between which it is taken to have had only what they saw.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use conduct_events::checkout::{Checkout, Ecosystem, Head, Observation, Occasion};
 use conduct_record_model::Digest;
 use jiff::Timestamp;
 
 use crate::evidence::{EvidenceSources, WeighedEvidence};
+use crate::neighbours::Neighbours;
+use crate::recorded::LedgerFacts;
 use crate::report::{Basis, Cause, Code};
 use crate::spans::{Span, Spans, within};
 
@@ -36,16 +38,27 @@ struct Turn {
     first_head: u64,
 }
 
-/// What the `observations`, oldest first, say of a conversation whose calls are at the sorted times.
-pub(crate) fn weigh(
-    observations: &[Observation],
+/// What its observations say of a conversation whose calls are at the sorted times.
+pub(crate) fn weigh<'a>(
+    recorded: &'a LedgerFacts,
     calls: &[i64],
+    neighbours: &Neighbours<'a>,
     sources: &EvidenceSources,
 ) -> WeighedEvidence {
     let mut evidence = WeighedEvidence::default();
+    let observations = &recorded.observations;
     let looks = looks(observations);
+    let mut worked = BTreeMap::<_, Vec<_>>::new();
     for look in &looks {
         look.weigh(calls, sources, &mut evidence);
+        worked
+            .entry(look.checkout.id)
+            .or_default()
+            .extend(look.worked(calls));
+    }
+    for (id, spans) in worked {
+        let checkout = (recorded.owner.as_deref(), id);
+        neighbours.weigh(checkout, &Spans::from_iter(spans), sources, &mut evidence);
     }
     for &ecosystem in sources.ecosystems {
         check_coverage(
@@ -127,9 +140,25 @@ fn mark_turn(run: &mut [Look]) {
 }
 
 impl Look<'_> {
+    /// From the first call in its turn or visit to the last.
+    fn worked(&self, calls: &[i64]) -> Option<Span> {
+        let (first, last) = (
+            micros(self.observation.first),
+            micros(self.observation.last),
+        );
+        let span = self
+            .turn
+            .map_or(first..=last, |turn| turn.from..=turn.until);
+        let calls = within(calls, &span);
+        Some(*calls.first()?..=*calls.last()?)
+    }
+
     fn weigh(&self, calls: &[i64], sources: &EvidenceSources, evidence: &mut WeighedEvidence) {
         let (observation, checkout) = (self.observation, self.checkout);
         let last_call = calls.last().copied().unwrap_or(i64::MAX);
+        let end = observation
+            .tool_ended
+            .map_or(last_call, |it| micros(it).max(last_call));
         let turn = self
             .turn
             .filter(|it| !within(calls, &(it.from..=it.until)).is_empty());
@@ -138,11 +167,11 @@ impl Look<'_> {
             micros(observation.last).min(last_call),
         );
         for seen in &checkout.lockfiles {
-            if turn.is_some() || micros(seen.since) <= last_call {
+            if turn.is_some() || micros(seen.since) <= end {
                 sources.weigh_seen(seen, observation.at, evidence);
             }
         }
-        if turn.is_none() && first > last_call {
+        if turn.is_none() && first > end {
             return;
         }
         for ecosystem in checkout
@@ -241,10 +270,14 @@ fn check_coverage(
     let turns: Spans = turns.map(|turn| turn.from..=turn.until).collect();
     for visit in observations {
         let (first, last) = (micros(visit.first), micros(visit.last));
+        let last_tool = visit
+            .tool_ended
+            .map(micros)
+            .filter(|end| calls.last() < Some(end));
         let calls = within(calls, &(first..=last));
         // Other visits without a call are of a tool that reached into a checkout.
         let is_a_hooks_own = first == last && micros(visit.at) - last < SECOND;
-        if calls.is_empty() && is_a_hooks_own {
+        if calls.is_empty() && is_a_hooks_own && last_tool.is_none() {
             continue;
         }
         // A call may be logged after its tool has run, so the start of the work counts too.
@@ -256,7 +289,10 @@ fn check_coverage(
         };
         let id = visit.checkout.as_ref().map(|checkout| &checkout.id);
         let id = id.or(checkouts.get(&visit.folder)).unwrap_or(&visit.folder);
-        if !known.get(id).is_some_and(is_covered) {
+        let known = known
+            .get(id)
+            .filter(|it| last_tool.is_none_or(|end| it.contains(end)));
+        if !known.is_some_and(is_covered) {
             evidence.doubt(
                 visit
                     .checkout

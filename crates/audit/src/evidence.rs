@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::history::{self, CommitRef, History};
 use crate::holdings::Holdings;
 use crate::report::{Basis, Cause, Code, Sighting};
-use crate::resolve::Lockfiles;
+use crate::resolve::{Lockfiles, Resolved};
 
 /// Of sightings, and of causes. One settles the group, and the rest would swell the report.
 const MAX_LISTED: usize = 16;
@@ -90,15 +90,24 @@ impl EvidenceSources<'_> {
         to.has_history |= (self.ecosystems.iter()).any(|&it| holdings.counts[it as usize] > 0);
     }
 
+    /// Whether [`Self::weigh_seen`] would add nothing.
+    pub(crate) fn is_clean(&self, seen: &SeenLockfile) -> bool {
+        !self.ecosystems.contains(&seen.format.ecosystem())
+            || (self.resolve(seen))
+                .is_some_and(|it| it.reading.matches.is_empty() && it.reading.doubts.is_empty())
+    }
+
+    fn resolve(&self, seen: &SeenLockfile) -> Option<&Resolved> {
+        let resolved = self.lockfiles.by_hash.get(&hash_of(seen));
+        resolved.filter(|it| it.reading.ecosystem == Some(seen.format.ecosystem()))
+    }
+
     /// Adds a lockfile that was in a checkout at the time `at`.
     pub(crate) fn weigh_seen(&self, seen: &SeenLockfile, at: Timestamp, to: &mut WeighedEvidence) {
-        let ecosystem = seen.format.ecosystem();
-        if !self.ecosystems.contains(&ecosystem) {
+        if !self.ecosystems.contains(&seen.format.ecosystem()) {
             return;
         }
-        let hash = hash_of(seen);
-        let resolved = self.lockfiles.by_hash.get(&hash);
-        let resolved = resolved.filter(|it| it.reading.ecosystem == Some(ecosystem));
+        let (hash, resolved) = (hash_of(seen), self.resolve(seen));
         let Some((resolved, place)) = resolved.and_then(|it| Some((it, it.places.first()?))) else {
             let (name, hash) = (seen.format.usual_name(), hash.to_string());
             return to.doubt(Code::LockfileNotFound.because(format!(

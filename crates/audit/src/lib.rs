@@ -16,6 +16,7 @@ mod holdings;
 mod json;
 mod judge;
 pub mod lockfile;
+mod neighbours;
 mod pages;
 mod published;
 mod query;

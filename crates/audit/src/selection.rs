@@ -60,8 +60,17 @@ impl Selection {
         let mut hints = Vec::new();
         for wanted in absent(&self.providers, stacks, is_provider) {
             let recorded = stacks.iter().map(|it| &it.fingerprint.provider);
+            // People call a provider by its models' name.
+            let name = wanted.as_str().to_ascii_lowercase();
+            let serves_it = |provider: &Provider| {
+                let own = stacks
+                    .iter()
+                    .filter(|it| it.fingerprint.provider == *provider);
+                let mut models = own.flat_map(|it| it.models());
+                models.any(|it| spelling::model(it.as_str()).0.split('-').next() == Some(&name))
+            };
             hints.push(hint("provider", wanted, recorded, |it| {
-                by_text(wanted, it)
+                by_text(wanted, it).or_else(|| serves_it(it).then_some(usize::MAX))
             })?);
         }
         for wanted in absent(&self.models, stacks, is_model) {

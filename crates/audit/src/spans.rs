@@ -39,9 +39,18 @@ impl Spans {
         true
     }
 
+    pub(crate) fn meets(&self, other: &Span) -> bool {
+        self.first_from(*other.start())
+            .is_some_and(|span| span.start() <= other.end())
+    }
+
     fn around(&self, time: i64) -> Option<&Span> {
-        let next = self.0.partition_point(|span| *span.end() < time);
-        self.0.get(next).filter(|span| span.contains(&time))
+        self.first_from(time).filter(|span| span.contains(&time))
+    }
+
+    fn first_from(&self, time: i64) -> Option<&Span> {
+        self.0
+            .get(self.0.partition_point(|span| *span.end() < time))
     }
 }
 

@@ -27,13 +27,20 @@ pub(crate) fn model(name: &str) -> (String, Option<String>) {
     (base.join("-"), (dated > 0).then(|| date.concat()))
 }
 
-/// How far `typed` is from `recorded`, if it may be a slip for it or a part of it.
+/// How far `typed` is from `recorded`, if it may be a slip for it, a part of it or its words in
+/// another order.
 pub(crate) fn nearness(typed: &str, recorded: &str) -> Option<usize> {
     let (typed, recorded) = (typed.to_ascii_lowercase(), recorded.to_ascii_lowercase());
     let shorter = typed.len().min(recorded.len());
     let is_part = shorter >= 3 && (recorded.contains(&typed) || typed.contains(&recorded));
+    let [typed_words, recorded_words] = [&typed, &recorded].map(|name| {
+        let mut words: Vec<_> = name.split(['-', '_']).collect();
+        words.sort_unstable();
+        words
+    });
     let distance = osa_distance(&typed, &recorded);
-    (is_part || distance <= shorter.div_ceil(4).min(3)).then_some(distance)
+    (is_part || typed_words == recorded_words || distance <= shorter.div_ceil(4).min(3))
+        .then_some(distance)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::coverage;
 use crate::evidence::{EvidenceSources, WeighedEvidence};
+use crate::neighbours::Neighbours;
 use crate::published::PublishedPull;
 use crate::recorded::LedgerFacts;
 use crate::report::{Basis, Cause, Code, Conversation};
@@ -83,13 +84,14 @@ impl Verdicts {
         sources: &EvidenceSources,
     ) -> Self {
         let recorded = counted.iter().flat_map(|it| &it.recorded);
+        let neighbours = Neighbours::new(recorded.clone(), sources);
         let claimed = recorded.flat_map(LedgerFacts::own_commits).collect();
         let verdicts: Vec<_> = pulls
             .iter()
             .map(|it| weigh_pull(it, &claimed, sources))
             .collect();
         let conversations = counted.par_iter().map(|counted| {
-            let verdict = weigh_conversation(counted, &verdicts, sources);
+            let verdict = weigh_conversation(counted, &verdicts, &neighbours, sources);
             let shown = Arc::new(show(counted, &verdict, pulls, &claimed));
             (verdict, shown)
         });
@@ -124,9 +126,10 @@ fn weigh_pull(
     verdict
 }
 
-fn weigh_conversation(
-    counted: &Counted,
+fn weigh_conversation<'a>(
+    counted: &'a Counted,
     pulls: &[PullVerdict],
+    neighbours: &Neighbours<'a>,
     sources: &EvidenceSources,
 ) -> Verdict {
     let mut verdict = Verdict::default();
@@ -138,7 +141,7 @@ fn weigh_conversation(
         verdict.was_seen = observations.iter().any(|it| it.checkout.is_some());
         verdict.was_gone = !verdict.was_seen && !observations.is_empty();
         if verdict.was_seen {
-            verdict.evidence = coverage::weigh(observations, &counted.times, sources);
+            verdict.evidence = coverage::weigh(recorded, &counted.times, neighbours, sources);
             is_covered = verdict.evidence.causes.is_empty() && counted.missing() == 0;
         }
         let copies = recorded.copies.iter().filter(|_| !is_covered);

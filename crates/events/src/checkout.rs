@@ -19,6 +19,9 @@ pub struct Observation {
     pub first: Timestamp,
     /// The time of its last call.
     pub last: Timestamp,
+    /// When its last command ended, if no call came after that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_ended: Option<Timestamp>,
     /// When the look began.
     pub at: Timestamp,
     /// What prompted it.
@@ -185,18 +188,27 @@ impl LockfileFormat {
     /// The format of files with this name.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let in_requirements = || path.parent().is_some_and(|p| p.ends_with("requirements"));
+        let in_requirements =
+            || (path.ancestors().skip(1).take(2)).any(|it| it.ends_with("requirements"));
+        let is_of = |stem: &str, kind| stem.split('.').next() == Some(kind);
         match name.rsplit_once('.')? {
             ("package-lock" | "npm-shrinkwrap", "json") => Some(Self::Npm),
             ("bun", "lock") => Some(Self::Bun),
             ("pipfile", "lock") => Some(Self::Pipenv),
-            ("pnpm-lock", "yaml") => Some(Self::Pnpm),
+            (stem, "yaml") if is_of(stem, "pnpm-lock") => Some(Self::Pnpm),
             ("yarn", "lock") => Some(Self::Yarn),
             ("uv", "lock") => Some(Self::Uv),
+            // uv writes `NAME.py.lock` for a script.
+            (stem, "lock") if stem.rsplit_once('.').is_some_and(|it| it.1 == "py") => {
+                Some(Self::Uv)
+            }
             ("poetry", "lock") => Some(Self::Poetry),
             ("cargo", "lock") => Some(Self::Cargo),
-            (stem, "toml") if stem.split('.').next() == Some("pylock") => Some(Self::Pylock),
-            (stem, "txt" | "lock") if stem.contains("requirements") || in_requirements() => {
+            (stem, "toml") if is_of(stem, "pylock") => Some(Self::Pylock),
+            (stem, "txt") if stem.contains("constraints") => Some(Self::Requirements),
+            (stem, "txt" | "lock" | "pip")
+                if stem.contains("requirements") || in_requirements() =>
+            {
                 Some(Self::Requirements)
             }
             _ => None,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::ObjectId;
+use crate::{HeadMove, Repository};
 
 /// Folders of other people's files, by the thousand.
 const NOT_LISTED: [&str; 4] = [".git", "node_modules", "site-packages", "__pycache__"];
@@ -43,21 +43,6 @@ pub struct Folder {
     pub path: PathBuf,
     /// Links are not followed.
     pub entries: Vec<(OsString, FileType)>,
-}
-
-/// An entry of `HEAD`'s reflog that changed its commit.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct HeadMove {
-    /// The commit before, unless there was none.
-    pub old: Option<ObjectId>,
-    /// The commit after.
-    pub new: ObjectId,
-    /// When, in Unix seconds.
-    pub at: i64,
-    /// Where the entry ends in the reflog.
-    pub offset: u64,
-    /// Whether it was a commit, which leaves the files as they are.
-    pub is_commit: bool,
 }
 
 impl WorkTree {
@@ -98,7 +83,8 @@ impl WorkTree {
 
     /// Its folders, ignored ones included, until they hold more than `max_entries` entries.
     ///
-    /// Installed packages, caches and the worktrees that were added inside it are left out.
+    /// Installed packages, caches and the worktrees that were added inside it are left out. A link
+    /// to a folder outside it is listed, but not the folders under that, which may be a whole disk.
     pub fn list(&self, max_entries: usize) -> Listing {
         let (mut folders, mut is_whole, mut entries) = (Vec::new(), true, 0);
         let mut waiting = vec![self.top.clone()];
@@ -113,7 +99,10 @@ impl WorkTree {
                 if folder.path == self.top || !folder.is_foreign() {
                     entries += folder.entries.len();
                     waiting.extend(folder.subfolders());
+                    let linked = folder.links_out_of(&self.top).flat_map(Folder::read);
+                    let linked: Vec<_> = linked.filter(|it| !it.is_foreign()).collect();
                     folders.push(folder);
+                    folders.extend(linked);
                 }
             }
         }
@@ -124,8 +113,15 @@ impl WorkTree {
     }
 
     /// The moves of `HEAD` from the Unix second `since` on and the one before them, oldest first.
-    /// There are none if the repository keeps no reflog in files.
+    /// There are none if the repository keeps no reflog.
     pub fn head_moves(&self, since: i64) -> Vec<HeadMove> {
+        // Only git reads a reftable.
+        if (self.git_dir.as_ref()).is_some_and(|dir| dir.join("reftable").is_dir()) {
+            let moves = Repository::discover(&self.top).and_then(|it| it.head_moves());
+            let mut moves = moves.unwrap_or_default();
+            let before = moves.iter().rposition(|it| it.at < since);
+            return moves.split_off(before.unwrap_or(0));
+        }
         let log = self.git_dir.as_ref().map(|dir| dir.join("logs/HEAD"));
         let log = log.and_then(|path| fs::read(path).ok()).unwrap_or_default();
         let (mut moves, mut offset) = (Vec::new(), log.len());
@@ -170,27 +166,19 @@ impl Folder {
     }
 
     fn subfolders(&self) -> impl Iterator<Item = PathBuf> {
-        let folders = self.entries.iter().filter(|(_, kind)| kind.is_dir());
-        let own = folders.filter(|(name, _)| !NOT_LISTED.iter().any(|other| name == other));
-        own.map(|(name, _)| self.path.join(name))
+        self.own(FileType::is_dir)
     }
-}
 
-impl HeadMove {
-    /// An entry is `<old> <new> <name> <<address>> <time> <zone>`, a tab and a message.
-    fn parse(line: &str, offset: u64) -> Option<Self> {
-        let (facts, message) = line.split_once('\t').unwrap_or((line, ""));
-        let mut words = facts.split_whitespace();
-        let id = |word: &str| ObjectId::parse(word).filter(|_| word.bytes().any(|b| b != b'0'));
-        let (old, new) = (id(words.next()?), id(words.next()?)?);
-        let at = words.nth_back(1)?.parse().ok()?;
-        (old.as_ref() != Some(&new)).then(|| Self {
-            old,
-            new,
-            at,
-            offset,
-            is_commit: message.starts_with("commit"),
-        })
+    fn links_out_of(&self, top: &Path) -> impl Iterator<Item = PathBuf> {
+        let is_outside = move |real: PathBuf| real.is_dir() && !real.starts_with(top);
+        (self.own(FileType::is_symlink))
+            .filter(move |link| link.canonicalize().is_ok_and(is_outside))
+    }
+
+    fn own(&self, is_wanted: fn(&FileType) -> bool) -> impl Iterator<Item = PathBuf> {
+        let entries = self.entries.iter().filter(move |(_, kind)| is_wanted(kind));
+        let own = entries.filter(|(name, _)| !NOT_LISTED.iter().any(|other| name == other));
+        own.map(|(name, _)| self.path.join(name))
     }
 }
 

@@ -4,6 +4,7 @@ mod belonging;
 mod bookmark;
 pub mod checkouts;
 pub mod commits;
+mod destinations;
 mod error;
 mod event_file;
 mod find;
@@ -15,8 +16,10 @@ mod pipeline;
 mod recorded;
 mod recording;
 mod remainder;
+mod shell;
 mod unrecorded;
 mod visits;
+mod whereabouts;
 
 pub use error::Error;
 pub use event_file::events_in;

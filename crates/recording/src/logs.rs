@@ -180,7 +180,7 @@ impl Logs {
         }
     }
 
-    fn add_found(&mut self, found: Vec<Found>) {
+    pub(crate) fn add_found(&mut self, found: Vec<Found>) {
         let part = |it: Found| {
             (
                 it.path,

@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use crate::error::Error;
+use crate::find::{self, Found, Homes};
+use crate::log::Log;
 use crate::logs::Logs;
 
 /// What a recording of some logs would add.
@@ -22,6 +24,29 @@ pub struct Unrecorded {
 }
 
 impl Logs {
+    /// The logs of the conversations that `ledger` has read some of, wherever they worked.
+    pub fn begun(homes: &Homes, ledger: &Ledger) -> Result<Self, Error> {
+        let files = homes.files(&mut Vec::new());
+        let mut found = find::conversations_in(files, &mut Vec::new());
+        let source = |Found { path, origin, .. }: &Found| {
+            let part = origin.shares_file.then(|| origin.conversation.clone());
+            Some((
+                Log::at(path.clone(), part).ok()?.source?,
+                origin.conversation.clone(),
+            ))
+        };
+        let (sources, conversations): (Vec<_>, Vec<_>) =
+            found.par_iter().filter_map(source).unzip();
+        let read = conversations.into_iter().zip(ledger.bookmarks(&sources)?);
+        let begun: HashSet<_> = read
+            .filter_map(|(it, bookmark)| bookmark.and(Some(it)))
+            .collect();
+        found.retain(|it| begun.contains(&it.origin.conversation));
+        let mut all = Self::default();
+        all.add_found(found);
+        Ok(all)
+    }
+
     /// Reads what is new in them, and stores nothing.
     pub fn unrecorded(mut self, ledger: Option<&Ledger>) -> Result<Unrecorded, Error> {
         self.sort();

@@ -1,23 +1,21 @@
 //! From where a log says a conversation was to the checkouts to look at.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use conduct_agent_log::{Reading, WorkKind};
-use conduct_events::ConversationId;
-use conduct_git::WorkTree;
+use conduct_agent_log::{Reading, Work, WorkKind};
+use conduct_events::{ConversationId, EventKind};
 use foldhash::{HashMap, HashMapExt};
 
 use crate::checkouts::Visit;
-use crate::commits::folders_named;
+use crate::destinations::{self, Destination};
+use crate::whereabouts::{Atlas, Whereabouts};
 
 /// Each conversation's visits, in order of first mention.
 #[derive(Default)]
 pub(crate) struct Visits {
     pub all: Vec<(ConversationId, Vec<Visit>)>,
     places: HashMap<ConversationId, usize>,
-    /// The top of the worktree that each folder is in.
-    tops: HashMap<OsString, Option<PathBuf>>,
+    atlas: Atlas,
 }
 
 impl Visits {
@@ -33,76 +31,120 @@ impl Visits {
     }
 
     pub fn add_reading(&mut self, reading: &Reading) {
-        let mut visits: Vec<(&ConversationId, Visit)> = Vec::new();
-        for stay in &reading.stays {
-            let (folder, first, last) = (stay.folder.clone(), stay.first, stay.last);
-            match visits.last_mut() {
-                // Moving about in one checkout is one visit.
-                Some((whose, latest))
-                    if **whose == stay.conversation
-                        && self.top(&folder).is_some()
-                        && self.top(&folder) == self.top(&latest.folder) =>
-                {
-                    (latest.first, latest.last) = (latest.first.min(first), latest.last.max(last));
-                }
-                _ => visits.push((
-                    &stay.conversation,
-                    Visit {
-                        folder,
-                        first,
-                        last,
-                    },
-                )),
-            }
-        }
-
-        // An agent can edit, or run a command, in a checkout that it does not stand in.
-        let stood_in: Vec<_> = visits
-            .iter()
-            .map(|(whose, it)| (*whose, self.top(&it.folder)))
-            .collect();
-        let mut reached = HashMap::new();
-        for work in &reading.work {
-            let folder = match &work.kind {
-                WorkKind::Edit { path, .. } => path.parent(),
-                WorkKind::Command { .. } => work.folder.as_deref(),
-            };
-            let named: Vec<_> = folders_named(work).collect();
-            for folder in folder.into_iter().chain(named.iter().map(PathBuf::as_path)) {
-                let key = (&work.conversation, self.top(folder));
-                if let Some(folder) = key.1.clone().filter(|_| !stood_in.contains(&key)) {
-                    let (first, last) = (work.started, work.ended.unwrap_or(work.started));
-                    let visit = reached.entry(key).or_insert(Visit {
-                        folder,
-                        first,
-                        last,
-                    });
-                    (visit.first, visit.last) = (visit.first.min(first), visit.last.max(last));
-                }
-            }
-        }
-        visits.extend(
-            reached
-                .into_iter()
-                .map(|((whose, _), visit)| (whose, visit)),
-        );
-        for (conversation, visit) in visits {
+        let mut visits = self.stays(reading);
+        note_last_tool(reading, &mut visits);
+        let reached = self.reached(reading, &visits);
+        for (conversation, visit) in visits.into_iter().chain(reached) {
             self.add(conversation, visit);
         }
     }
 
-    fn top(&mut self, folder: &Path) -> Option<PathBuf> {
-        if let Some(top) = self.tops.get(folder.as_os_str()) {
-            return top.clone();
+    fn stays<'a>(&mut self, reading: &'a Reading) -> Vec<(&'a ConversationId, Visit)> {
+        let mut visits: Vec<(_, Visit)> = Vec::new();
+        for stay in &reading.stays {
+            match visits.last_mut() {
+                // Moving about in one checkout is one visit.
+                Some((whose, latest))
+                    if *whose == &stay.conversation
+                        && let here @ Whereabouts::Git(_) = self.atlas.find(&stay.folder)
+                        && here == self.atlas.find(&latest.folder) =>
+                {
+                    latest.extend(stay.first, stay.last);
+                }
+                _ => {
+                    let visit = Visit::new(stay.folder.clone(), stay.first, stay.last);
+                    visits.push((&stay.conversation, visit));
+                }
+            }
         }
-        let tree = folder
-            .is_absolute()
-            .then(|| WorkTree::containing(folder).ok());
-        let top = tree
-            .flatten()
-            .filter(WorkTree::is_in_git)
-            .map(|it| it.top().to_owned());
-        self.tops.insert(folder.into(), top.clone());
-        top
+        visits
+    }
+
+    /// An agent can edit, or run a command, in a checkout that it does not stand in.
+    fn reached<'a>(
+        &mut self,
+        reading: &'a Reading,
+        stays: &[(&'a ConversationId, Visit)],
+    ) -> Vec<(&'a ConversationId, Visit)> {
+        let stood_in = stays
+            .iter()
+            .map(|(whose, it)| (*whose, self.atlas.find(&it.folder), &it.folder));
+        let stood_in: Vec<_> = stood_in.collect();
+        let mut reached = HashMap::new();
+        for work in &reading.work {
+            let (first, last) = (work.started, work.ended.unwrap_or(work.started));
+            for found in self.whereabouts_of(work, reading) {
+                let mut own = stood_in.iter().filter(|it| *it.0 == work.conversation);
+                let is_observed = own.any(|(_, there, folder)| match &found {
+                    // A folder outside git is observed with what is under it, and no more.
+                    Whereabouts::Project(top) => top.starts_with(folder),
+                    _ => found == *there,
+                });
+                if let Some(top) = found.top().filter(|_| !is_observed) {
+                    let visit = reached.entry((&work.conversation, top.clone()));
+                    let new = || Visit::new(top.to_path_buf(), first, last);
+                    visit.or_insert_with(new).extend(first, last);
+                }
+            }
+        }
+        (reached
+            .into_iter()
+            .map(|((whose, _), visit)| (whose, visit)))
+        .collect()
+    }
+
+    fn whereabouts_of(&mut self, work: &Work, reading: &Reading) -> Vec<Whereabouts> {
+        let (own, has_failed) = match &work.kind {
+            WorkKind::Edit { path, .. } => (path.parent(), false),
+            WorkKind::Command { failed, .. } => (work.folder.as_deref(), *failed),
+        };
+        let own = own.map(|folder| match self.atlas.find(folder) {
+            // Folders come and go within a checkout, and an edit in one runs nothing.
+            Whereabouts::Gone(top) => match top.parent().map(|it| self.atlas.find(it)) {
+                Some(around @ (Whereabouts::Git(_) | Whereabouts::Project(_))) => around,
+                _ => Whereabouts::Gone(top),
+            },
+            found => found,
+        });
+        let mut all = Vec::from_iter(own);
+        for Destination { folder, is_certain } in destinations::all(work) {
+            match self.atlas.find(&folder) {
+                // A command may fail just because there never was such a folder.
+                Whereabouts::Gone(top)
+                    if !is_certain || (has_failed && !was_removed(&top, reading)) => {}
+                found => all.push(found),
+            }
+        }
+        all
+    }
+}
+
+/// Whether a command may have taken away a folder of this name.
+fn was_removed(folder: &Path, reading: &Reading) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let removes = |text: &str| {
+        ["worktree", "rm ", "Remove-Item"]
+            .iter()
+            .any(|it| text.contains(it))
+    };
+    reading.work.iter().any(|work| {
+        matches!(&work.kind, WorkKind::Command { text, .. } if text.contains(&*name) && removes(text))
+    })
+}
+
+/// A conversation can end with a command that outlasts its last call.
+fn note_last_tool(reading: &Reading, stays: &mut [(&ConversationId, Visit)]) {
+    let is_a_command = |work: &&Work| matches!(work.kind, WorkKind::Command { .. });
+    let mut events = reading.events.iter();
+    let last_call = events.rfind(|it| matches!(it.kind, EventKind::Call(_)));
+    let ends = reading
+        .work
+        .iter()
+        .filter(is_a_command)
+        .filter_map(|it| it.ended);
+    if let Some((_, visit)) = stays.last_mut() {
+        visit.tool_ended = ends
+            .max()
+            .filter(|&end| last_call.is_none_or(|call| call.at < end));
     }
 }

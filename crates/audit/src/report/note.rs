@@ -44,7 +44,7 @@ impl fmt::Display for Note {
                 lockfiles,
             } => write!(
                 f,
-                "{ecosystem}:{name} is in no lockfile at any version ({} read); \
+                "{ecosystem}:{name} is in no lockfile at any version ({} read for this work); \
                  check its name and ecosystem",
                 counted(*lockfiles, &format!("{ecosystem} lockfile"))
             ),

@@ -240,6 +240,14 @@ fn formats_are_known_by_their_usual_names() {
         ("pylock.dev.toml", Some(LockfileFormat::Pylock)),
         ("dev-requirements.txt", Some(LockfileFormat::Requirements)),
         ("requirements/base.txt", Some(LockfileFormat::Requirements)),
+        (
+            "requirements/py311/prod.txt",
+            Some(LockfileFormat::Requirements),
+        ),
+        ("requirements.pip", Some(LockfileFormat::Requirements)),
+        ("constraints.txt", Some(LockfileFormat::Requirements)),
+        ("train.py.lock", Some(LockfileFormat::Uv)),
+        ("pnpm-lock.topic.yaml", Some(LockfileFormat::Pnpm)),
         ("package.json", None),
         ("notes.txt", None),
     ] {

@@ -230,6 +230,7 @@ fn observation(
         folder,
         first,
         last,
+        tool_ended: None,
         at: last,
         occasion,
         checkout: Some(Checkout {

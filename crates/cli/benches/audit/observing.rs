@@ -23,11 +23,7 @@ pub fn measure(table: &mut Table) {
         }
         let observe = || {
             let now = Timestamp::now();
-            let visit = Visit {
-                folder: repo.dir().into(),
-                first: now,
-                last: now,
-            };
+            let visit = Visit::new(repo.dir().into(), now, now);
             let seen = Observer::new(Occasion::TurnStart)
                 .observe(&[visit])
                 .remove(0);

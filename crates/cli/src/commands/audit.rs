@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use conduct_audit::report::{self, Moment, Note};
 use conduct_audit::{
     Advisory, Audit, Error, PackageQuery, Project, Selection, Unrecorded, Watchlist,
@@ -137,8 +137,10 @@ fn add_unrecorded(audit: &mut Audit, ledger: Option<&Ledger>) -> Result<()> {
     };
     // A conversation can work in several repositories, and each search meets the same bad files.
     let mut calls = BTreeMap::new();
-    for repository in audit.projects.iter().filter_map(Project::git) {
-        let found = Logs::of_repository(repository, &homes, ledger)?.unrecorded(ledger)?;
+    let repositories = audit.projects.iter().filter_map(Project::git);
+    let of_projects = repositories.map(|it| Logs::of_repository(it, &homes, ledger));
+    for logs in of_projects.chain(ledger.map(|it| Logs::begun(&homes, it))) {
+        let found = logs?.unrecorded(ledger)?;
         audit.unreadable_logs = audit.unreadable_logs.max(found.unreadable as u64);
         calls.extend(found.calls);
     }
@@ -230,6 +232,10 @@ fn files(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
                 _ if entry.file_type().is_dir() => {}
                 Some(extension) if extensions.contains(&extension) => files.push(entry.into_path()),
                 Some("yaml" | "yml") => refuse_advisory(entry.path())?,
+                Some("gz" | "jsonl" | "ndjson" | "tar" | "tgz" | "xz" | "zip" | "zst") => bail!(
+                    "{} is not read; unpack it to .json files, or move it away",
+                    entry.path().display()
+                ),
                 _ => {}
             }
         }

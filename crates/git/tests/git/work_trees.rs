@@ -55,7 +55,19 @@ fn a_project_is_listed_though_it_holds_a_python_environment() {
 #[test]
 fn the_moves_of_head_are_those_that_changed_its_commit() {
     let sandbox = Sandbox::new();
-    let repo = Repo::init(&sandbox, "repo");
+    check_moves(&Repo::init(&sandbox, "repo"));
+}
+
+#[test]
+#[ignore = "needs git 2.45"]
+fn a_reftable_has_the_same_moves() {
+    let sandbox = Sandbox::new();
+    let plain = Repo::init(&sandbox, "plain");
+    plain.git(&["init", "-q", "--ref-format=reftable", "../repo"]);
+    check_moves(&Repo::at(&sandbox, "repo"));
+}
+
+fn check_moves(repo: &Repo) {
     let [first, second] = ["a", "b"].map(|text| id(&repo.commit("a", text, text)));
     repo.git(&["checkout", "-q", "-b", "same"]);
     repo.git(&["reset", "-q", "--hard", "HEAD~"]);

@@ -37,6 +37,11 @@ impl Manifest {
             ("Pipfile", "packages]", Ecosystem::PyPi),
             ("setup.py", "install_requires", Ecosystem::PyPi),
             ("setup.cfg", "install_requires", Ecosystem::PyPi),
+            ("requirements.in", "", Ecosystem::PyPi),
+            ("environment.yml", "pip:", Ecosystem::PyPi),
+            ("environment.yaml", "pip:", Ecosystem::PyPi),
+            ("deno.json", "npm:", Ecosystem::Npm),
+            ("deno.jsonc", "npm:", Ecosystem::Npm),
             ("Cargo.toml", "dependencies", Ecosystem::Cargo),
         ]
         .into_iter()
@@ -99,12 +104,27 @@ impl Lock {
         let rest = stem.to_string_lossy().to_ascii_lowercase();
         let rest = rest.replace("requirements", "");
         self.format != LockfileFormat::Requirements
-            || MAIN_REQUIREMENTS.contains(&rest.trim_matches(['-', '_', '.']))
+            || (MAIN_REQUIREMENTS.contains(&rest.trim_matches(['-', '_', '.']))
+                && self.has_the_pins())
+    }
+
+    /// A requirements file may be empty, or leave the project's own dependencies to its manifest.
+    fn has_the_pins(&self) -> bool {
+        let text = self.text();
+        let is_compiled = text.contains("# via") || text.contains("generated");
+        let is_project = |word: &str| word == "." || word == "./" || word.starts_with(".[");
+        let mut words = text.split(|it: char| it.is_whitespace() || "\"'".contains(it));
+        is_compiled || ((text.contains("==") || text.contains("-r")) && !words.any(is_project))
+    }
+
+    fn text(&self) -> &str {
+        self.text
+            .get_or_init(|| text_of(&self.path).unwrap_or_default())
     }
 
     /// Whether it gives this relative path as that of a project in its workspace.
     fn has_member(&self, member: &Path) -> bool {
-        let text = (self.text).get_or_init(|| text_of(&self.path).unwrap_or_default());
+        let text = self.text();
         // Yarn 1 lists its workspaces only in the manifest.
         if self.format == LockfileFormat::Yarn && !text.contains("__metadata:") {
             let manifest = text_of(&self.path.with_file_name("package.json"));

@@ -10,3 +10,4 @@ mod survey;
 pub use conduct_events::checkout::Occasion;
 pub use lockfile::Lockfile;
 pub use observer::{Observer, Visit};
+pub(crate) use survey::is_project;

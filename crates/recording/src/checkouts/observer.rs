@@ -20,6 +20,24 @@ pub struct Visit {
     pub first: Timestamp,
     /// The time of its last call.
     pub last: Timestamp,
+    /// When its last command ended, if no call came after that.
+    pub tool_ended: Option<Timestamp>,
+}
+
+impl Visit {
+    /// Work in `folder` from `first` until `last`.
+    pub fn new(folder: PathBuf, first: Timestamp, last: Timestamp) -> Self {
+        Self {
+            folder,
+            first,
+            last,
+            tool_ended: None,
+        }
+    }
+
+    pub(crate) fn extend(&mut self, first: Timestamp, last: Timestamp) {
+        (self.first, self.last) = (self.first.min(first), self.last.max(last));
+    }
 }
 
 /// Looks at checkouts, each once however many conversations were there.
@@ -72,6 +90,7 @@ impl Observer {
             folder: identify(&visit.folder),
             first: visit.first,
             last: visit.last,
+            tool_ended: visit.tool_ended,
             at: at.unwrap_or_else(Timestamp::now),
             occasion: self.occasion,
             checkout,

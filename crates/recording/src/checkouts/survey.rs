@@ -20,6 +20,9 @@ const MAX_ENTRIES_OUTSIDE_GIT: usize = 20_000;
 /// One operation can give a file and its folder times that are a tick of the kernel's clock apart.
 const TICK: SignedDuration = SignedDuration::from_millis(10);
 
+/// A file that is renamed this soon after it was written was written for its new name.
+const SAVING: SignedDuration = SignedDuration::from_secs(1);
+
 /// Lockfiles that an audit cannot read.
 const UNSUPPORTED: [(&str, Ecosystem); 5] = [
     ("bun.lockb", Ecosystem::Npm),
@@ -127,6 +130,14 @@ impl Survey {
     }
 }
 
+/// Whether `folder` itself has a lockfile, or a file that declares dependencies.
+pub(crate) fn is_project(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| {
+        Manifest::named(&entry.file_name()).is_some() || LockfileFormat::of(&entry.path()).is_some()
+    })
+}
+
 /// Whether the last change to a folder, at `changed`, put something in it.
 fn gained_an_entry(folder: &Folder, changed: Timestamp) -> bool {
     let is_then = |time: Timestamp| time.duration_since(changed).abs() <= TICK;
@@ -134,8 +145,15 @@ fn gained_an_entry(folder: &Folder, changed: Timestamp) -> bool {
     let mut entries = entries.flat_map(|(name, _)| fs::symlink_metadata(folder.path.join(name)));
     entries.any(|entry| {
         let created = entry.created().ok().and_then(|time| time.try_into().ok());
-        // A file is often renamed into place. A folder's own time also moves with what is in it.
-        let renamed = change_time(&entry).filter(|_| !entry.is_dir() || created.is_none());
+        // A file is often saved by renaming, but an old one that is renamed may have been a
+        // lockfile. A folder's own time also moves with what is in it.
+        let written = entry
+            .modified()
+            .ok()
+            .and_then(|time| Timestamp::try_from(time).ok());
+        let is_saved = written.is_some_and(|time| changed.duration_since(time) <= SAVING);
+        let renamed =
+            change_time(&entry).filter(|_| is_saved && (!entry.is_dir() || created.is_none()));
         created.into_iter().chain(renamed).any(is_then)
     })
 }

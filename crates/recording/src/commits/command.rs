@@ -1,15 +1,10 @@
 //! What a command's words suggest.
 //!
 //! This never shows that a commit was made: git does. It only tells which of the commands that were
-//! running at the time could have made it, so it follows no shell's grammar.
+//! running at the time could have made it.
 
-use std::env;
-use std::path::PathBuf;
+use crate::shell::{after_program, is_quoting, words};
 
-use conduct_agent_log::{Work, WorkKind};
-
-/// The most of a command that is read after one `git`.
-const MOST_READ: usize = 4096;
 /// Git's options that come before the subcommand and take the next word.
 const WITH_A_VALUE: [&str; 5] = ["-C", "-c", "--git-dir", "--work-tree", "--namespace"];
 /// Programs that print what something else wrote.
@@ -190,68 +185,6 @@ impl<'a> Hints<'a> {
     }
 }
 
-/// The folders that a command names as places to work in, as seen from where it began.
-pub(crate) fn folders_named(work: &Work) -> impl Iterator<Item = PathBuf> {
-    let text = match &work.kind {
-        WorkKind::Command { text, .. } => text,
-        WorkKind::Edit { .. } => "",
-    };
-    let movers = ["cd", "pushd", "Set-Location", "-C"].into_iter();
-    let rests = movers.flat_map(|word| after_program(text, word));
-    rests.filter_map(|rest| {
-        let named = words(rest).next()?.0;
-        Some(match named.strip_prefix("~/") {
-            Some(under_home) => env::home_dir()?.join(under_home),
-            None => work.folder.clone().unwrap_or_default().join(named),
-        })
-    })
-}
-
-/// What follows each place where `program` is a word that does not start a quotation.
-fn after_program<'a>(text: &'a str, program: &str) -> impl Iterator<Item = &'a str> {
-    // Few commands have the word, and `contains` is much the quickest way to tell.
-    let places = text.contains(program).then(|| text.match_indices(program));
-    places.into_iter().flatten().filter_map(|(at, found)| {
-        let (before, rest) = (&text[..at], &text[at + found.len()..]);
-        let rest = rest
-            .strip_prefix(".exe")
-            .map_or(rest, |it| it.trim_start_matches(is_quoting));
-        let is_joined = before.ends_with(|it: char| it.is_alphanumeric() || "-_.".contains(it))
-            && !before.ends_with("\\n");
-        let is_quoted = before.strip_suffix(['"', '\'', '`']).is_some_and(|before| {
-            let runners = ["-c", "-lc", "-Command", "eval", "cmd:", "\"cmd\":"];
-            !runners
-                .iter()
-                .any(|it| before.trim_end_matches([' ', '\\']).ends_with(it))
-        });
-        let is_a_word = !is_joined && !is_quoted && rest.starts_with(char::is_whitespace);
-        is_a_word.then_some(rest)
-    })
-}
-
-/// The words up to the end of a simple command: each without its outer quotes, and the text from it on.
-fn words(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut rest = &text[..text.floor_char_boundary(MOST_READ)];
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches([' ', '\t']);
-        while let Some(next_line) = rest.strip_prefix("\\\n") {
-            rest = next_line.trim_start();
-        }
-        let mut quote = None;
-        let end = rest.find(|it: char| {
-            quote = match quote {
-                None if it == '"' || it == '\'' => Some(it),
-                Some(open) if open != it => Some(open),
-                _ => None,
-            };
-            quote.is_none() && (it.is_whitespace() || ";&|)".contains(it))
-        });
-        let (onward, word) = (rest, &rest[..end.unwrap_or(rest.len())]);
-        rest = &rest[word.len()..];
-        (!word.is_empty()).then(|| (word.trim_matches(['"', '\'']), onward))
-    })
-}
-
 /// If `text` starts with the option that gives a message, the text from that message on.
 fn message(text: &str) -> Option<&str> {
     let short = || {
@@ -261,10 +194,6 @@ fn message(text: &str) -> Option<&str> {
     };
     let message = text.strip_prefix("--message").or_else(short)?;
     Some(message.trim_start_matches(['=', ' ', '\t']))
-}
-
-fn is_quoting(letter: char) -> bool {
-    matches!(letter, '"' | '\'' | '\\' | '`')
 }
 
 /// Whether a message's first line is `subject`, however it is quoted.

@@ -8,9 +8,10 @@ use conduct_agent_log::{Work, WorkKind};
 use conduct_git::Repository;
 use jiff::{SignedDuration, Timestamp};
 
-use super::command::{Fit, Hints, Verb, folders_named};
+use super::command::{Fit, Hints, Verb};
 use super::history::{Step, StepKind};
 use super::places::Places;
+use crate::destinations;
 
 /// How long, in seconds, a command with no known end may take to commit: one that gives the message,
 /// and one that does not.
@@ -86,11 +87,10 @@ impl<'a> GitCommand<'a> {
 
     /// Where it began, and each folder that it names.
     pub(super) fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.work
-            .folder
-            .clone()
+        let named = destinations::moves(self.work)
             .into_iter()
-            .chain(folders_named(self.work))
+            .map(|it| it.folder);
+        self.work.folder.clone().into_iter().chain(named)
     }
 
     /// The seconds in which it could have committed.

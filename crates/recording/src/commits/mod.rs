@@ -24,7 +24,6 @@ mod sources;
 mod traces;
 mod writers;
 
-pub(crate) use command::folders_named;
 pub use gather::{Earlier, Gathered, Gathering, behind};
 pub(crate) use moved::was_done_here;
 pub use reported::complete_commits;

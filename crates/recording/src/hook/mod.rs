@@ -46,11 +46,7 @@ pub fn store(
 ) -> Result<Vec<Gap>, Error> {
     let (conversation, now) = (ConversationId::new(&notice.session_id), Timestamp::now());
     let files: Vec<_> = notice.logs().map(PathBuf::from).collect();
-    let visit = Visit {
-        folder: notice.folder().to_owned(),
-        first: now,
-        last: now,
-    };
+    let visit = Visit::new(notice.folder().to_owned(), now, now);
     let mut recording = Recording::of(Logs::of_conversation(&conversation, &files, homes));
     recording.repository = Some(repository);
     recording.occasion = notice.occasion();

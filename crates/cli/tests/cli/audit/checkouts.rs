@@ -2,21 +2,19 @@
 
 use std::fs;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use conduct_recording::checkouts::Occasion::{Other, TurnEnd, TurnStart};
-use conduct_test_support::agent_logs::ClaudeLog;
-use conduct_test_support::{Repo, Sandbox, run};
-use jiff::Timestamp;
+use conduct_test_support::Sandbox;
 use serde_json::Value;
 
 use super::world::{World, lock, tick};
 use super::{BAD, audit, lockfile, report};
 
-const ASK: &[&str] = &["--package", BAD, "--repo", "repo"];
+pub(super) const ASK: &[&str] = &["--package", BAD, "--repo", "repo"];
 
 #[track_caller]
-fn cause(sandbox: &Sandbox, args: &[&str], calls: u64) -> Value {
+pub(super) fn cause(sandbox: &Sandbox, args: &[&str], calls: u64) -> Value {
     report(sandbox, args, [0, 0, calls])["substrates"][0]["causes"][0]["cause"].clone()
 }
 
@@ -88,6 +86,64 @@ fn what_was_restored_or_removed_before_recording_clears_nothing() {
         world.record("a");
         assert_eq!(cause(&sandbox, ASK, 2), "not_covered");
     }
+}
+
+#[test]
+fn a_lockfile_that_was_renamed_aside_clears_nothing() {
+    let sandbox = Sandbox::new();
+    let mut world = World::new(&sandbox, &["web"]);
+    let path = world.top().join("package-lock.json");
+    lock(&world.top(), "5.6.1");
+    let earlier = SystemTime::now() - Duration::from_mins(1);
+    fs::File::open(&path)
+        .unwrap()
+        .set_modified(earlier)
+        .unwrap();
+    world.call("a", &world.top());
+    tick();
+    fs::rename(&path, path.with_extension("bak")).unwrap();
+    world.record("a");
+    assert_eq!(cause(&sandbox, ASK, 1), "not_covered");
+}
+
+#[test]
+fn a_folder_that_the_checkout_links_to_counts() {
+    let sandbox = Sandbox::new();
+    let mut world = World::new(&sandbox, &["."]);
+    sandbox.write("library/package-lock.json", lockfile("5.6.1"));
+    std::os::unix::fs::symlink("../library", world.top().join("library")).unwrap();
+    world.call("a", &world.top());
+    world.record("a");
+    report(&sandbox, ASK, [1, 0, 0]);
+}
+
+#[test]
+fn what_another_conversation_saw_in_the_checkout_meanwhile_counts() {
+    let sandbox = Sandbox::new();
+    let mut world = World::new(&sandbox, &["."]);
+    let top = world.top();
+    let turn = |world: &mut World, name, version| {
+        world.hook(name, TurnStart, &top);
+        world.call(name, &top);
+        lock(&top, version);
+        world.hook(name, TurnEnd, &top);
+    };
+    turn(&mut world, "before", "5.6.0");
+    world.hook("long", TurnStart, &top);
+    world.call("long", &top);
+    turn(&mut world, "short", "5.6.1");
+    world.call("long", &top);
+    turn(&mut world, "short", "5.6.0");
+    world.hook("long", TurnEnd, &top);
+    turn(&mut world, "after", "5.6.0");
+
+    report(&sandbox, ASK, [0, 2, 4]);
+    sandbox.write("saved", lockfile("5.6.1"));
+    report(
+        &sandbox,
+        &[ASK, &["--lockfile", "saved"]].concat(),
+        [4, 2, 0],
+    );
 }
 
 #[test]
@@ -200,195 +256,6 @@ fn a_lockfile_beside_a_virtual_environments_own_files_is_seen() {
     world.call("a", &world.top());
     world.record("a");
     report(&sandbox, &["--package", "pypi:litellm@1.82.7"], [1, 0, 0]);
-}
-
-#[test]
-fn an_ecosystem_that_a_checkout_does_not_use_is_no_doubt() {
-    let sandbox = Sandbox::new();
-    let mut world = World::new(&sandbox, &["."]);
-    let all = [
-        ASK,
-        &["--package", "pypi:litellm@1.82.7", "--package", "cargo:a"],
-    ]
-    .concat();
-    world.repo.write("pyproject.toml", "[tool.ruff]\n");
-    world.repo.write("env/pyvenv.cfg", "");
-    world
-        .repo
-        .write("env/lib/requirements.txt", "litellm==1.82.7\n");
-    world.repo.write("docs/requirements.txt", "");
-    world.repo.write(
-        "docs/requirements-dev.txt",
-        "-r requirements.txt\npytest==9.0.0\n",
-    );
-    world.call("a", &world.top());
-    world.record("a");
-    report(&sandbox, &all, [0, 1, 0]);
-
-    world
-        .repo
-        .write("pyproject.toml", "[project]\ndependencies = ['litellm']\n");
-    tick();
-    world.call("a", &world.top());
-    world.record("a");
-    assert_eq!(cause(&sandbox, &all, 2), "no_lockfile");
-    report(&sandbox, ASK, [0, 2, 0]);
-}
-
-#[test]
-fn a_project_is_cleared_only_by_a_lockfile_that_is_for_it() {
-    let python = (
-        "tools/pyproject.toml",
-        "[project]\ndependencies = ['litellm']\n",
-    );
-    let npm = (
-        "tools/package.json",
-        r#"{"dependencies":{"chalk":"5.6.1"}}"#,
-    );
-    let (installed, pin) = (("tools/node_modules/.keep", ""), "sphinx==8.0.0\n");
-    let package_lock = |member| {
-        format!(r#"{{"lockfileVersion": 3, "packages": {{"{member}": {{"version": "1.0.0"}}}}}}"#)
-    };
-    let uv_lock = |source| {
-        format!(
-            "version = 1\n[[package]]\nname = \"tools\"\nversion = \"1\"\nsource = {{ {source} }}\n"
-        )
-    };
-    let pnpm_lock = |member| format!("lockfileVersion: '9.0'\nimporters:\n  {member}: {{}}\n");
-    let yarn_lock = ("yarn.lock", "a@1:\n  version \"1.0.0\"\n");
-    let cases: [(&[(&str, &str)], bool); 14] = [
-        (&[python, ("tools/requirements.txt", pin)], true),
-        (&[python, ("tools/requirements/base.txt", pin)], true),
-        (&[python, ("tools/docs-requirements.txt", pin)], false),
-        (&[python, ("tools/requirements/docs.txt", pin)], false),
-        (&[python, ("requirements.txt", pin)], false),
-        (
-            &[python, ("uv.lock", &uv_lock(r#"editable = "tools""#))],
-            true,
-        ),
-        (&[python, ("uv.lock", &uv_lock(r#"editable = ".""#))], false),
-        (
-            &[
-                npm,
-                ("package-lock.json", &package_lock("node_modules/tools")),
-            ],
-            true,
-        ),
-        (
-            &[
-                npm,
-                installed,
-                ("package-lock.json", &package_lock("node_modules/tools")),
-            ],
-            false,
-        ),
-        (
-            &[
-                npm,
-                installed,
-                ("package-lock.json", &package_lock("tools")),
-            ],
-            true,
-        ),
-        (
-            &[npm, installed, ("pnpm-lock.yaml", &pnpm_lock("tools"))],
-            true,
-        ),
-        (
-            &[npm, installed, ("pnpm-lock.yaml", &pnpm_lock("apps/tools"))],
-            false,
-        ),
-        (&[npm, installed, yarn_lock], false),
-        (
-            &[
-                npm,
-                installed,
-                yarn_lock,
-                ("package.json", r#"{"workspaces":["*"]}"#),
-            ],
-            true,
-        ),
-    ];
-    let both = [ASK, &["--package", "pypi:litellm@1.82.7"]].concat();
-    for (files, is_locked) in cases {
-        let sandbox = Sandbox::new();
-        let mut world = World::new(&sandbox, &["web"]);
-        for (path, text) in files {
-            world.repo.write(path, text);
-        }
-        tick();
-        world.call("a", &world.top());
-        world.record("a");
-        let said = audit(&sandbox, &both);
-        let is_unlocked = said.stdout.contains("without a lockfile");
-        assert_eq!(is_unlocked, !is_locked, "{files:?}");
-        said.exits(if is_locked { 0 } else { 3 });
-    }
-}
-
-#[test]
-fn the_same_include_is_judged_in_each_folder_that_has_it() {
-    for other in ["a", "z"] {
-        let sandbox = Sandbox::new();
-        let mut world = World::new(&sandbox, &["."]);
-        for folder in ["requirements", other] {
-            let write = |name, text| world.repo.write(&format!("{folder}/{name}"), text);
-            write("requirements.txt", "-r base.txt\nsphinx==8.0.0\n");
-            write("base.txt", "pytest==9.0.0\n");
-        }
-        tick();
-        world.call("a", &world.top());
-        world.record("a");
-        let ask = ["--package", "pypi:litellm@1.82.7", "--repo", "repo"];
-        assert_eq!(cause(&sandbox, &ask, 1), "lockfile_unreadable");
-    }
-}
-
-#[test]
-fn calls_that_are_only_in_a_log_are_unknown_until_they_are_recorded() {
-    let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
-    let mut world = World::new(&sandbox, &["."]);
-    world.call("a", &world.top());
-    world.record("a");
-    log.cwd = world.top().to_str().unwrap().into();
-    log.at(Timestamp::now() - Duration::from_hours(1)).work(3);
-    let path = format!(".claude/projects/repo/{}.jsonl", log.session);
-    sandbox.write(sandbox.home(path), log.take());
-
-    let gap = &report(&sandbox, ASK, [0, 1, 3])["gaps"][0];
-    assert_eq!(gap["cause"], "not_recorded");
-    assert!(audit(&sandbox, ASK).stderr.contains("run `conduct record`"));
-    run(world
-        .repo
-        .command(env!("CARGO_BIN_EXE_conduct"))
-        .arg("record"))
-    .exits(0);
-    assert_eq!(
-        report(&sandbox, ASK, [0, 1, 3])["gaps"],
-        serde_json::json!([])
-    );
-}
-
-#[test]
-fn a_checkout_that_a_command_goes_into_counts() {
-    for command in [
-        "cd ../other && npm test",
-        "(pushd '../other/src'; npm test)",
-        "make -C ~/../work/other test",
-    ] {
-        let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
-        let (world, other) = (World::new(&sandbox, &["."]), Repo::init(&sandbox, "other"));
-        other.write("src/index.js", "");
-        other.write("package-lock.json", lockfile("5.6.1"));
-        tick();
-        log.cwd = world.top().to_str().unwrap().into();
-        log.at(Timestamp::now()).shell(command, "");
-        let path = format!(".claude/projects/repo/{}.jsonl", log.session);
-        sandbox.write(sandbox.home(path), log.take());
-        let mut record = world.repo.command(env!("CARGO_BIN_EXE_conduct"));
-        run(record.arg("record")).exits(0);
-        report(&sandbox, &[ASK, &["--repo", "other"]].concat(), [1, 0, 0]);
-    }
 }
 
 #[test]

@@ -132,11 +132,12 @@ fn a_question_that_cannot_be_answered_is_an_error() {
     assert!(!sandbox.home("conduct").exists());
 
     record(&sandbox, &[call("a", 1, "")]);
-    for dir in ["torn", "yaml"] {
+    for dir in ["torn", "yaml", "packed"] {
         sandbox.write(format!("{dir}/good.json"), advisory("npm").to_string());
     }
     sandbox.write("torn/a.json", "{\"id\": ");
     sandbox.write("yaml/a.yaml", "id: PYSEC-1\naffected:\n");
+    sandbox.write("packed/a.json.gz", "");
     sandbox.write("none/README", "");
     refused(&[], "say what to look for");
     refused(
@@ -149,6 +150,7 @@ fn a_question_that_cannot_be_answered_is_an_error() {
     );
     refused(&["--advisory", "torn"], "a.json");
     refused(&["--advisory", "yaml"], "advisory in YAML");
+    refused(&["--advisory", "packed"], "a.json.gz is not read");
     refused(&["--advisory", "none"], "no .json file");
     refused(&["--advisory", "absent.json"], "absent.json");
     refused(&["--package", "npm:chalk@^5"], "exact version");

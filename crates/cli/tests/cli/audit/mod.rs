@@ -13,6 +13,8 @@ mod groups;
 mod incident;
 mod links;
 mod lockfiles;
+mod logs;
+mod manifests;
 mod output;
 mod random;
 mod selectors;

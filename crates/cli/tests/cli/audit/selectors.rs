@@ -108,6 +108,11 @@ fn a_near_miss_stops_and_names_the_recorded_value() {
             ["--model", "claude-sonet-4-5"],
             "claude-sonnet-4-5-20250929",
         ),
+        (["--provider", "claude"], "anthropic"),
+        (
+            ["--model", "claude-4-5-sonnet"],
+            "claude-sonnet-4-5-20250929",
+        ),
         (["--model", "sonnet"], "claude-sonnet-4-5-20250929"),
         (
             ["--model", "claude-sonnet-4-5-20250928"],

@@ -93,9 +93,5 @@ impl<'a> World<'a> {
 }
 
 fn visit(folder: &Path, at: Timestamp) -> Visit {
-    Visit {
-        folder: folder.into(),
-        first: at,
-        last: at,
-    }
+    Visit::new(folder.into(), at, at)
 }
