@@ -58,7 +58,8 @@ pub(crate) fn moves(work: &Work) -> Vec<Destination> {
         let is_run = word != ELSEWHERE
             && first_heredoc.is_none_or(|heredoc| at < heredoc)
             && text[..at].strip_suffix(word).is_some_and(awaits_a_command);
-        if is_run {
+        // One step into what is gone is enough, and keeps the path short.
+        if is_run && (folder.is_dir() || here.is_dir()) {
             here.clone_from(&folder);
         }
         let is_literal = !named
@@ -76,13 +77,10 @@ pub(crate) fn moves(work: &Work) -> Vec<Destination> {
 pub(crate) fn all(work: &Work) -> Vec<Destination> {
     let (text, start) = command(work);
     let mut all = moves(work);
-    let moved: Vec<_> = all.last().map(|it| it.folder.clone()).into_iter().collect();
-    for (at, _) in text
-        .contains("--")
-        .then(|| text.match_indices("--"))
-        .into_iter()
-        .flatten()
-    {
+    let moved = all.last().map(|it| it.folder.clone());
+    // Few commands have an option, and `contains` is much the quickest way to tell.
+    let options = text.contains("--").then(|| text.match_indices("--"));
+    for (at, _) in options.into_iter().flatten() {
         let rests = PROJECT_OPTIONS
             .iter()
             .filter_map(|it| text[at..].strip_prefix(it));

@@ -26,14 +26,11 @@ pub(crate) fn opens_a_script(text: &str) -> bool {
         return false;
     };
     let before = before.trim_end_matches([' ', '\\']);
-    let last_word = before.rsplit(' ').next().unwrap_or_default();
     let runners = ["-c", "-lc", "-Command", "eval", "cmd:", "\"cmd\":"];
-    let is_shells = |flags: &str| flags.chars().all(|it| "eiluvx".contains(it));
+    let without_flags =
+        (before.strip_suffix('c')).map(|it| it.trim_end_matches(['e', 'i', 'l', 'u', 'v', 'x']));
     runners.iter().any(|it| before.ends_with(it))
-        || (last_word
-            .strip_prefix('-')
-            .and_then(|it| it.strip_suffix('c')))
-        .is_some_and(is_shells)
+        || without_flags.is_some_and(|it| it.ends_with(" -"))
 }
 
 /// The words up to the end of a simple command: each without its outer quotes, and the text from it on.

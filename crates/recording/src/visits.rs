@@ -1,10 +1,10 @@
 //! From where a log says a conversation was to the checkouts to look at.
 
-use std::path::Path;
+use std::cell::LazyCell;
 
 use conduct_agent_log::{Reading, Work, WorkKind};
 use conduct_events::{ConversationId, EventKind};
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::checkouts::Visit;
 use crate::destinations::{self, Destination};
@@ -70,10 +70,11 @@ impl Visits {
             .iter()
             .map(|(whose, it)| (*whose, self.atlas.find(&it.folder), &it.folder));
         let stood_in: Vec<_> = stood_in.collect();
+        let removed = LazyCell::new(|| words_of_removals(reading));
         let mut reached = HashMap::new();
         for work in &reading.work {
             let (first, last) = (work.started, work.ended.unwrap_or(work.started));
-            for found in self.whereabouts_of(work, reading) {
+            for found in self.whereabouts_of(work, |name| removed.contains(name)) {
                 let mut own = stood_in.iter().filter(|it| *it.0 == work.conversation);
                 let is_observed = own.any(|(_, there, folder)| match &found {
                     // A folder outside git is observed with what is under it, and no more.
@@ -87,13 +88,15 @@ impl Visits {
                 }
             }
         }
-        (reached
-            .into_iter()
-            .map(|((whose, _), visit)| (whose, visit)))
-        .collect()
+        let visits = reached.into_iter();
+        visits.map(|((whose, _), visit)| (whose, visit)).collect()
     }
 
-    fn whereabouts_of(&mut self, work: &Work, reading: &Reading) -> Vec<Whereabouts> {
+    fn whereabouts_of(
+        &mut self,
+        work: &Work,
+        was_removed: impl Fn(&str) -> bool,
+    ) -> Vec<Whereabouts> {
         let (own, has_failed) = match &work.kind {
             WorkKind::Edit { path, .. } => (path.parent(), false),
             WorkKind::Command { failed, .. } => (work.folder.as_deref(), *failed),
@@ -108,28 +111,30 @@ impl Visits {
         });
         let mut all = Vec::from_iter(own);
         for Destination { folder, is_certain } in destinations::all(work) {
-            match self.atlas.find(&folder) {
+            let found = self.atlas.find(&folder);
+            if let Whereabouts::Gone(top) = &found {
                 // A command may fail just because there never was such a folder.
-                Whereabouts::Gone(top)
-                    if !is_certain || (has_failed && !was_removed(&top, reading)) => {}
-                found => all.push(found),
+                let name = top.file_name().unwrap_or_default().to_string_lossy();
+                if !is_certain || (has_failed && !name.split(' ').all(&was_removed)) {
+                    continue;
+                }
             }
+            all.push(found);
         }
         all
     }
 }
 
-/// Whether a command may have taken away a folder of this name.
-fn was_removed(folder: &Path, reading: &Reading) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let removes = |text: &str| {
-        ["worktree", "rm ", "Remove-Item"]
-            .iter()
-            .any(|it| text.contains(it))
-    };
-    reading.work.iter().any(|work| {
-        matches!(&work.kind, WorkKind::Command { text, .. } if text.contains(&*name) && removes(text))
-    })
+/// The words, and parts of paths, in the commands that may have taken a folder away.
+fn words_of_removals(reading: &Reading) -> HashSet<&str> {
+    let texts = reading.work.iter().filter_map(|work| match &work.kind {
+        WorkKind::Command { text, .. } => Some(text),
+        WorkKind::Edit { .. } => None,
+    });
+    let removers = ["worktree", "rm ", "Remove-Item"];
+    let removals = texts.filter(|text| removers.iter().any(|it| text.contains(it)));
+    let is_between = |it: char| it.is_whitespace() || "/\\'\";&|()".contains(it);
+    removals.flat_map(|text| text.split(is_between)).collect()
 }
 
 /// A conversation can end with a command that outlasts its last call.
