@@ -14,7 +14,7 @@ use std::io::Write;
 
 use bytes::Bytes;
 use flate2::write::GzEncoder;
-use response::{Api, Reader, Report};
+use response::{AnswerReport, Api, Reader};
 
 const APIS: [Api; 7] = [
     Api::AnthropicMessages,
@@ -26,7 +26,11 @@ const APIS: [Api; 7] = [
     Api::Bedrock,
 ];
 
-fn read(mut reader: Reader, body: &[u8], chunk_size: usize) -> Option<(Vec<u8>, Report, bool)> {
+fn read(
+    mut reader: Reader,
+    body: &[u8],
+    chunk_size: usize,
+) -> Option<(Vec<u8>, AnswerReport, bool)> {
     let mut passed = Vec::new();
     for chunk in body.chunks(chunk_size) {
         passed.extend(reader.push(Bytes::copy_from_slice(chunk), false).ok()?);
@@ -42,7 +46,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     };
     let (choice, size) = (usize::from(*choice), usize::from(*size) + 1);
     let (api, hides) = (APIS[choice % APIS.len()], choice >= 128);
-    let reader = |gzip| Reader::new(Report::new(api), gzip, hides);
+    let reader = |gzip| Reader::new(AnswerReport::new(api), gzip, hides);
 
     let whole = read(reader(false), body, usize::MAX).unwrap();
     assert_eq!(read(reader(false), body, size).unwrap(), whole);
