@@ -16,6 +16,7 @@ use tokio::time::timeout;
 
 use crate::failure::Failure;
 use crate::held::Held;
+use crate::limits::MAX_HELD_UPLOAD_BYTES;
 use crate::memory::{Arriving, Budget};
 
 /// How long the rest of a refused request is read and thrown away, and how long it may pause.
@@ -32,15 +33,6 @@ pub enum Payload {
     Held(Held),
     /// It is passed on as it arrives.
     Passing(Body),
-}
-
-impl From<Payload> for Body {
-    fn from(payload: Payload) -> Self {
-        match payload {
-            Payload::Held(body) => Self::new(body),
-            Payload::Passing(body) => body,
-        }
-    }
 }
 
 impl Failure {
@@ -124,11 +116,12 @@ impl ClientBody {
         body.finish()
     }
 
-    /// The body for a provider, passed on as it arrives.
-    pub fn pass_on(self, max_bytes: u64) -> Result<Payload, Failure> {
+    /// The body for a provider, unread. One that is said to be short is held, so that it can be
+    /// sent again, and any other is passed on as it arrives.
+    pub async fn pass_on(self, budget: &Arc<Budget>, max_bytes: u64) -> Result<Payload, Failure> {
         self.check_size(max_bytes)?;
-        if self.unread.is_none() {
-            return Ok(Payload::Held(Held::default()));
+        if self.unread.is_none() || (1..=MAX_HELD_UPLOAD_BYTES).contains(&self.announced()) {
+            return Ok(Payload::Held(self.hold(budget, max_bytes, |_| ()).await?));
         }
         let next = move |mut body: Self| async move {
             Ok(body.chunk(max_bytes).await?.map(|chunk| (chunk, body)))
@@ -137,7 +130,7 @@ impl ClientBody {
     }
 
     /// How much more the client has said that it will send.
-    fn announced(&self) -> u64 {
+    pub fn announced(&self) -> u64 {
         let unread = self.unread.as_ref();
         unread.map_or(0, |body| body.size_hint().lower())
     }

@@ -6,8 +6,10 @@ use std::time::Duration;
 pub const MAX_HEAD_BYTES: usize = 32 << 10;
 /// The body of a model call, before and after decompression. It is held until it is forwarded.
 pub const MAX_CALL_BYTES: u64 = 128 << 20;
-/// Any other body for a provider, such as a file. It is never held.
+/// Any other body for a provider, such as a file.
 pub const MAX_UPLOAD_BYTES: u64 = 8 << 30;
+/// The longest of those that is held until it is forwarded.
+pub const MAX_HELD_UPLOAD_BYTES: u64 = 1 << 20;
 /// The body of `POST /v1/events`.
 pub const MAX_EVENTS_BYTES: u64 = 16 << 20;
 /// What open connections and requests may hold together, unless a gateway is told otherwise. It

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
 use crate::failure::Failure;
@@ -111,13 +112,22 @@ impl<C> Page<C> {
     }
 }
 
-/// A date stands for the start, in UTC, of the day that `day` gives for it.
+/// A date stands for the start, in UTC, of the day that `day` gives for it. A `Timestamp` ends a
+/// day short of the year 9999, whose end is a common way to say "never".
 fn time(text: &str, day: fn(Date) -> Option<Date>) -> Option<Timestamp> {
     if let Ok(date) = Date::strptime("%F", text) {
-        return Offset::UTC.to_timestamp(day(date)?.into()).ok();
+        let start = day(date).and_then(|day| Offset::UTC.to_timestamp(day.into()).ok());
+        return start.or_else(|| end_of_time(date));
     }
     // In a query, the `+` of an offset stands for a space.
-    text.parse()
-        .or_else(|_| text.replace(' ', "+").parse())
-        .ok()
+    let with_plus = text.replace(' ', "+");
+    let exact = text.parse().or_else(|_| with_plus.parse()).ok();
+    exact.or_else(|| {
+        let pieces = Pieces::parse(&with_plus).ok()?;
+        pieces.offset().and(end_of_time(pieces.date()))
+    })
+}
+
+fn end_of_time(date: Date) -> Option<Timestamp> {
+    (date.year() == Date::MAX.year()).then_some(Timestamp::MAX)
 }

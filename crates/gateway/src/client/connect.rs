@@ -3,13 +3,12 @@
 use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http::Uri;
 use http::uri::Scheme;
 use hyper_util::client::legacy::connect::HttpConnector;
-use hyper_util::client::legacy::connect::proxy::Tunnel;
-use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use hyper_util::client::proxy::matcher::Intercept;
 use rustls::crypto::ring;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
@@ -22,6 +21,7 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tower_service::Service;
 
+use super::tunnel;
 use crate::failure::{Failure, with_causes};
 use crate::{Config, StartError, Upstream};
 
@@ -46,6 +46,13 @@ impl Socket for TlsStream<TcpStream> {
     }
 }
 
+/// A new connection.
+pub struct Connected {
+    pub socket: Box<dyn Socket>,
+    /// The shortest step of connecting that waited for the server.
+    pub round_trip: Duration,
+}
+
 /// Connects to one upstream.
 pub struct Connector {
     origin: Uri,
@@ -65,20 +72,12 @@ impl Connector {
         let tls = needs_tls.then(|| tls(extra_roots)).transpose();
         let tls = tls.map_err(|error| StartError::Tls(error.to_string()))?;
 
-        let proxies = Matcher::builder().https(config.https_proxy.trim());
-        let proxies = proxies.no(config.no_proxy.as_str()).build_strict();
         let connectors = config.upstreams.iter().map(|upstream| {
             let origin = upstream.origin();
-            let proxy = match &proxies {
-                Ok(proxies) => proxies.intercept(&origin),
-                Err(_) if is_https(upstream) => return Err(StartError::BadProxy),
-                Err(_) => None,
-            };
+            let proxy = is_https(upstream).then(|| tunnel::proxy_for(&origin, config));
+            let proxy = proxy.transpose()?.flatten();
             let mut name = upstream.server();
-            if let Some(proxy) = &proxy {
-                if proxy.uri().scheme() != Some(&Scheme::HTTP) {
-                    return Err(StartError::BadProxy);
-                }
+            if proxy.is_some() {
                 name += " through the HTTPS proxy";
             }
             let tls = tls.clone().filter(|_| is_https(upstream));
@@ -92,7 +91,7 @@ impl Connector {
         connectors.collect()
     }
 
-    pub async fn connect(&self) -> Result<Box<dyn Socket>, Failure> {
+    pub async fn connect(&self) -> Result<Connected, Failure> {
         let connected = timeout(CONNECT_TIMEOUT, self.try_connect()).await;
         let connected = connected.unwrap_or_else(|_| Err("the connection timed out".into()));
         connected.map_err(|cause| {
@@ -100,28 +99,32 @@ impl Connector {
         })
     }
 
-    async fn try_connect(&self) -> Result<Box<dyn Socket>, Box<dyn Error + Send + Sync>> {
+    async fn try_connect(&self) -> Result<Connected, Box<dyn Error + Send + Sync>> {
         let mut direct = HttpConnector::new();
         direct.enforce_http(false);
         direct.set_nodelay(true);
         direct.set_keepalive(Some(TCP_KEEPALIVE));
-        // Neither of these services ever has to be waited for.
+        let start = Instant::now();
+        // This service never has to be waited for.
         let tcp = match &self.proxy {
             None => direct.call(self.origin.clone()).await?,
             Some(proxy) => {
-                let mut tunnel = Tunnel::new(proxy.uri().clone(), direct);
-                if let Some(credentials) = proxy.basic_auth() {
-                    tunnel = tunnel.with_auth(credentials.clone());
-                }
-                tunnel.call(self.origin.clone()).await?
+                let tcp = direct.call(proxy.uri().clone()).await?;
+                tunnel::open(tcp, proxy, &self.origin).await?
             }
         };
+        let (tcp, round_trip) = (tcp.into_inner(), start.elapsed());
         let Some(tls) = &self.tls else {
-            return Ok(Box::new(tcp.into_inner()));
+            let socket = Box::new(tcp);
+            return Ok(Connected { socket, round_trip });
         };
         let host = self.origin.host().unwrap_or_default();
         let host = ServerName::try_from(host.trim_matches(['[', ']']).to_owned())?;
-        Ok(Box::new(tls.connect(host, tcp.into_inner()).await?))
+        let start = Instant::now();
+        Ok(Connected {
+            socket: Box::new(tls.connect(host, tcp).await?),
+            round_trip: round_trip.min(start.elapsed()),
+        })
     }
 }
 

@@ -1,14 +1,11 @@
 //! One HTTP connection to an upstream, driven by the task of whichever request is using it.
 
-use std::error::Error;
 use std::future::poll_fn;
-use std::io::{self, ErrorKind};
-use std::iter;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use http::{Request, Response};
+use http::{HeaderMap, Request, Response};
 use hyper::body::Incoming;
 use hyper::client::conn::TrySendError;
 use hyper::client::conn::http1::{Builder, Connection, SendRequest};
@@ -16,39 +13,60 @@ use hyper_util::rt::TokioIo;
 use tokio::io::Interest;
 use tokio::time::timeout;
 
-use super::connect::{Connector, Socket};
+use super::connect::{Connected, Connector};
+use super::wire::{ResetWhile, Wire, is_reset};
 use crate::body::Body;
 use crate::failure::{Failure, with_causes};
 use crate::limits::MAX_HEAD_BYTES;
 
-/// What a busy machine may add to a round trip.
-const SCHEDULING_DELAY: Duration = Duration::from_millis(250);
+/// What a busy machine may add to a round trip. It is less than a model takes to answer.
+const SCHEDULING_DELAY: Duration = Duration::from_millis(40);
+/// A connection that took longer to open lost a packet, or waited for a name server.
+const MAX_ROUND_TRIP: Duration = Duration::from_millis(500);
+/// How much longer a reset is waited for, once the close that comes before it has come in time.
+const RESET_PATIENCE: Duration = Duration::from_millis(250);
+/// Short, so that a connection is seldom reused just as the provider closes it.
+const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
 
 pub struct Link {
     sender: SendRequest<Body>,
-    connection: Option<Connection<TokioIo<Box<dyn Socket>>, Body>>,
+    connection: Option<Connection<TokioIo<Wire>, Body>>,
     /// Once HTTP on it has ended.
-    ended: Option<Box<dyn Socket>>,
-    /// How soon a server that had closed the connection would reset it.
-    pub reset_time: Duration,
+    ended: Option<Wire>,
+    /// How soon after a request we would learn that the server was closing the connection.
+    pub crossing_time: Duration,
+    pub max_idle_time: Duration,
 }
 
 impl Link {
     pub async fn open(connector: &Connector) -> Result<Box<Self>, Failure> {
-        let start = Instant::now();
-        let socket = TokioIo::new(connector.connect().await?);
+        let Connected { socket, round_trip } = connector.connect().await?;
+        let reset = None;
         let handshake = Builder::new()
             .max_buf_size(MAX_HEAD_BYTES)
-            .handshake(socket);
+            .handshake(TokioIo::new(Wire { socket, reset }));
         let failed = |error| Failure::ProviderFailed(with_causes(&error));
         let (sender, connection) = handshake.await.map_err(failed)?;
         Ok(Box::new(Self {
             sender,
             connection: Some(connection),
             ended: None,
-            // Connecting took at least one round trip.
-            reset_time: start.elapsed().min(Duration::from_secs(1)) + SCHEDULING_DELAY,
+            crossing_time: round_trip.min(MAX_ROUND_TRIP) + SCHEDULING_DELAY,
+            max_idle_time: MAX_IDLE_TIME,
         }))
+    }
+
+    /// Gives the connection up well before the server says that it will.
+    pub fn heed_keep_alive(&mut self, response: &HeaderMap) {
+        let value = response.get("keep-alive").and_then(|it| it.to_str().ok());
+        let seconds = value.unwrap_or_default().split(',').find_map(|parameter| {
+            let (name, seconds) = parameter.split_once('=')?;
+            let is_timeout = name.trim().eq_ignore_ascii_case("timeout");
+            seconds.trim().parse().ok().filter(|_| is_timeout)
+        });
+        if let Some(seconds) = seconds {
+            self.max_idle_time = MAX_IDLE_TIME.min(Duration::from_secs(seconds) / 2);
+        }
     }
 
     /// Whether it is idle, and the server is not known to have closed it.
@@ -75,31 +93,30 @@ impl Link {
         delivery(cx)
     }
 
-    /// Whether the server can be seen not to have read the request that failed with `error`.
+    /// Whether the server can be seen not to have read a request that failed `after` this long,
+    /// on a connection that was not found open past its [`crossing_time`](Self::crossing_time).
     ///
     /// A socket that is closed before it has read what it is sent answers with a reset. One that
     /// has read everything only closes, and its server may have acted.
-    pub async fn was_reset(self: Box<Self>, error: &hyper::Error) -> bool {
-        let is_reset = |error: &io::Error| {
-            let kind = error.kind();
-            matches!(
-                kind,
-                ErrorKind::ConnectionReset | ErrorKind::ConnectionAborted | ErrorKind::BrokenPipe
-            )
-        };
-        let causes = iter::successors(error.source(), |&cause| cause.source());
-        if causes.filter_map(<dyn Error>::downcast_ref).any(is_reset) {
-            return true;
-        }
+    pub async fn left_unread(self: Box<Self>, after: Duration) -> bool {
         let open = self.connection.map(|it| it.into_parts().io.into_inner());
-        let Some(socket) = open.or(self.ended) else {
+        let Some(wire) = open.or(self.ended) else {
             return false;
         };
-        // The server's close arrives first, and its reset a round trip after our request.
-        let tcp = socket.tcp();
-        let _ = timeout(self.reset_time, tcp.ready(Interest::ERROR)).await;
-        tcp.take_error()
-            .is_ok_and(|error| error.as_ref().is_some_and(is_reset))
+        match wire.reset {
+            Some(ResetWhile::Writing) => true,
+            // A server that reads a request and then aborts sends the same reset, only later.
+            Some(ResetWhile::Reading) => after <= self.crossing_time,
+            // An idle close arrives first, and its reset a round trip after our request. That
+            // order shows however late a busy machine lets us look.
+            None => {
+                let tcp = wire.socket.tcp();
+                let patience = self.crossing_time + RESET_PATIENCE;
+                let _ = timeout(patience, tcp.ready(Interest::ERROR)).await;
+                tcp.take_error()
+                    .is_ok_and(|error| error.as_ref().is_some_and(is_reset))
+            }
+        }
     }
 
     fn drive(&mut self, cx: &mut Context<'_>) {

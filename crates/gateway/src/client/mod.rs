@@ -2,6 +2,8 @@
 
 mod connect;
 mod link;
+mod tunnel;
+mod wire;
 
 use std::collections::VecDeque;
 use std::error::Error;
@@ -10,13 +12,14 @@ use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex};
 use std::task::ready;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
+use http::header::CONNECTION;
 use http::request::Parts;
-use http::{Request, Response};
+use http::{Request, Response, StatusCode};
 use hyper::body::{Body as _, Incoming};
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use self::connect::Connector;
 use self::link::Link;
@@ -25,8 +28,6 @@ use crate::failure::{Failure, with_causes};
 use crate::memory::lock;
 use crate::{Config, StartError, Upstream};
 
-/// Short, so that a connection is seldom reused just as the provider closes it.
-const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
 /// Each keeps its buffers.
 const MAX_IDLE_LINKS: usize = 256;
 
@@ -65,45 +66,51 @@ impl Client {
         head: Parts,
         payload: Payload,
     ) -> Result<Response<Answer>, Failure> {
-        let Some(mut link) = self.idle_link() else {
-            return self
-                .send_anew(Request::from_parts(head, payload.into()))
-                .await;
+        let start = Instant::now();
+        let body = match payload {
+            Payload::Held(body) => body,
+            // It could not be sent again, so it takes no connection that may be closing.
+            Payload::Passing(body) => return self.send_anew(Request::from_parts(head, body)).await,
         };
-        let mut spare = match &payload {
-            Payload::Held(body) => Some((head.clone(), body.clone())),
-            Payload::Passing(_) => None,
+        let request = |(head, body)| Request::from_parts(head, Body::new(body));
+        let Some(mut link) = self.idle_link(start) else {
+            return self.send_anew(request((head, body))).await;
         };
+        let mut spare = Some((head.clone(), body.clone()));
         let sent = {
-            let reset_time = link.reset_time.min(self.patience);
-            let mut sending = pin!(link.send(Request::from_parts(head, payload.into())));
-            if let Ok(sent) = timeout(reset_time, &mut sending).await {
-                sent
-            } else {
-                // The connection was open after all, and a model may think for long.
-                spare = None;
-                let sent = timeout(self.patience.saturating_sub(reset_time), sending).await;
-                sent.map_err(|_| Failure::ProviderSilent(self.patience))?
+            let crossing_time = link.crossing_time.min(self.patience);
+            let crossed = async {
+                sleep_until(start + crossing_time).await;
+                // If we ran late, news of the socket may be waiting.
+                tokio::task::yield_now().await;
+            };
+            let mut sending = pin!(link.send(request((head, body))));
+            tokio::select! {
+                biased;
+                sent = &mut sending => sent,
+                () = crossed => {
+                    // The connection was open after all, and a model may think for long.
+                    spare = None;
+                    let sent = timeout_at(start + self.patience, sending).await;
+                    sent.map_err(|_| Failure::ProviderSilent(self.patience))?
+                }
             }
         };
-        let mut error = match sent {
-            Ok(response) => return Ok(self.answer(response, link)),
-            Err(error) => error,
-        };
-        let (unsent, error) = (error.take_message(), error.into_error());
-        let again = match (unsent, spare) {
-            (Some(request), _) => request,
-            (None, Some((head, body))) if link.was_reset(&error).await => {
-                Request::from_parts(head, Body::new(body))
-            }
-            _ => return Err(failure(&error)),
+        let again = match (sent, spare) {
+            (Ok(response), Some(spare)) if is_idle_timeout(&response) => request(spare),
+            (Ok(response), _) => return Ok(self.answer(response, link)),
+            (Err(mut error), spare) => match (error.take_message(), spare) {
+                (Some(unsent), _) => unsent,
+                (None, Some(spare)) if link.left_unread(start.elapsed()).await => request(spare),
+                _ => return Err(failure(&error.into_error())),
+            },
         };
         self.send_anew(again).await
     }
 
     /// Closes the connections that have been idle for long.
     pub fn close_idle(&self) {
-        lock(&self.idle).retain(|(_, since)| since.elapsed() < MAX_IDLE_TIME);
+        lock(&self.idle).retain(|(link, since)| since.elapsed() < link.max_idle_time);
     }
 
     /// Boxed, since opening a connection takes far more state than the usual request.
@@ -116,14 +123,15 @@ impl Client {
             let sent = timeout(self.patience, link.send(request)).await;
             let sent = sent.map_err(|_| Failure::ProviderSilent(self.patience))?;
             let response = sent.map_err(|error| failure(&error.into_error()))?;
+            link.heed_keep_alive(response.headers());
             Ok(self.answer(response, link))
         })
     }
 
-    fn idle_link(&self) -> Option<Box<Link>> {
+    fn idle_link(&self, now: Instant) -> Option<Box<Link>> {
         loop {
-            let (mut link, _) = lock(&self.idle).pop_back()?;
-            if link.is_ready() {
+            let (mut link, since) = lock(&self.idle).pop_back()?;
+            if now - since < link.max_idle_time && link.is_ready() {
                 return Some(link);
             }
         }
@@ -186,6 +194,13 @@ impl Answer {
             }
         }
     }
+}
+
+/// Some servers say this as they close an idle connection. It answers no request.
+fn is_idle_timeout(response: &Response<Incoming>) -> bool {
+    let options = || response.headers().get_all(CONNECTION).into_iter();
+    response.status() == StatusCode::REQUEST_TIMEOUT
+        && options().any(|it| it.as_bytes().eq_ignore_ascii_case(b"close"))
 }
 
 fn failure(error: &hyper::Error) -> Failure {

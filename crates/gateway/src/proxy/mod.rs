@@ -123,7 +123,7 @@ impl Proxy {
         let (payload, call) = match purpose {
             Purpose::Other(kind) => {
                 self.recorder.monitor.passed(provider.name(), kind);
-                (body.pass_on(MAX_UPLOAD_BYTES)?, None)
+                (body.pass_on(&self.budget, MAX_UPLOAD_BYTES).await?, None)
             }
             Purpose::FollowUp(api, response_id) => {
                 headers::narrow_accept_encoding(&mut head.headers, true);
@@ -134,7 +134,10 @@ impl Proxy {
                     streams: query.contains("stream=true"),
                 };
                 let call = open(&endpoint, &Members::default()).following_up(response_id);
-                (body.pass_on(MAX_UPLOAD_BYTES)?, Some(call))
+                (
+                    body.pass_on(&self.budget, MAX_UPLOAD_BYTES).await?,
+                    Some(call),
+                )
             }
             Purpose::Call(endpoint) => {
                 let must_ask = endpoint.api == Api::OpenAiChat;

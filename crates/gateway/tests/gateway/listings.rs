@@ -66,6 +66,19 @@ fn each_listing_is_filtered_by_time() {
             "b",
         ),
         ("agents", "&until=2026-03-01T12:00:00Z", "agent_id", ""),
+        ("agents", "&since=9999-12-31", "agent_id", ""),
+        (
+            "conversations",
+            "&agent_id=b&until=9999-12-31",
+            "session_id",
+            "day-4 day-2",
+        ),
+        (
+            "conversations",
+            "&agent_id=b&until=9999-12-31T23:59:59Z",
+            "session_id",
+            "day-4 day-2",
+        ),
         ("conversations", "&agent_id=b", "session_id", "day-4 day-2"),
         (
             "conversations",

@@ -18,6 +18,7 @@ fn behind_https(name: &str, trusted: bool) -> Served {
     behind_https_with(name, trusted, |_| {})
 }
 
+/// It closes without TLS's last message. `x-length` sets the answer's length, or takes it away.
 #[expect(deprecated, reason = "the gateway uses ring too")]
 fn behind_https_with(name: &str, trusted: bool, adjust: impl FnOnce(&mut Config)) -> Served {
     let identity = rcgen::generate_simple_self_signed([name.to_owned()]).unwrap();
@@ -37,11 +38,12 @@ fn behind_https_with(name: &str, trusted: bool, adjust: impl FnOnce(&mut Config)
         let mut stream = StreamOwned::new(connection, listener.accept()?.0);
         let request = Request::read(&mut BufReader::new(&mut stream))?;
         let body = model_chunks(request.target(), &request.body).1.concat();
-        write!(
-            stream,
-            "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        )
+        let length = match request.head.header("x-length") {
+            Some("none") => String::new(),
+            Some(length) => format!("content-length: {length}\r\n"),
+            None => format!("content-length: {}\r\n", body.len()),
+        };
+        write!(stream, "HTTP/1.1 200 OK\r\n{length}\r\n{body}")
     });
     let served = Served::with(Provider::of_models(), |config| {
         config.upstreams[0] = upstream.parse().unwrap();
@@ -56,6 +58,18 @@ fn a_call_completes_over_tls() {
     let served = behind_https("127.0.0.1", true);
     served.send(&messages(false)).text(200);
     assert_eq!(served.newest()["usage"], usage(20));
+}
+
+#[test]
+fn a_bare_close_ends_a_body_unless_more_was_announced() {
+    let served = behind_https("127.0.0.1", true);
+    let reply = served.send(&messages(false).header("x-length", "none"));
+    assert_eq!(reply.json(200)["type"], "message");
+    assert_eq!(served.newest()["usage"], usage(20));
+
+    let served = behind_https("127.0.0.1", true);
+    let mut reply = served.send(&messages(false).header("x-length", "9999"));
+    assert!(reply.status == 502 || reply.rest().is_err());
 }
 
 #[test]
@@ -94,10 +108,15 @@ fn a_proxy_carries_https_calls_unless_their_host_is_excepted() {
         ("", true),
         ("other.test", true),
         ("a.test, 127.0.0.0/8", false),
+        ("a.test 127.0.0.1", false),
+        ("127.0.0.1:1", true),
+        ("127.0.0.1:PORT", false),
     ] {
         let (url, requests) = tunnel();
         let served = behind_https_with("127.0.0.1", true, |config| {
-            (config.https_proxy, config.no_proxy) = (url, no_proxy.into());
+            let upstream = config.upstreams[0].to_string();
+            let port = upstream.rsplit(':').next().unwrap();
+            (config.https_proxy, config.no_proxy) = (url, no_proxy.replace("PORT", port));
         });
         // Its upstream is plain HTTP.
         served.send(&crate::harness::chat(false)).text(200);
@@ -131,4 +150,12 @@ fn a_proxy_that_cannot_be_used_is_not_gone_around() {
         message.contains("proxy") && !message.contains("SECRET"),
         "{message}"
     );
+}
+
+#[test]
+fn a_proxy_that_refuses_is_reported_with_its_status() {
+    let proxy = Provider::start(|_, out| out.whole(403, &[], "SECRET"));
+    let served = behind_https_with("127.0.0.1", true, |config| config.https_proxy = proxy.url());
+    let message = assert_error(served.send(&messages(false)), 502, "provider-unreachable");
+    assert!(message.ends_with("answered 403 Forbidden"), "{message}");
 }
