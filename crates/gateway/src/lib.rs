@@ -5,6 +5,7 @@ mod api;
 mod body;
 mod client;
 mod config;
+mod encoding;
 mod failure;
 mod held;
 mod ledgers;

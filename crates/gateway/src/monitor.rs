@@ -32,6 +32,7 @@ pub struct Monitor {
     calls: Counters<2>,
     tokens: Counters<2>,
     unrecorded: Counters<2>,
+    unread: Counters<2>,
     errors: Counters<1>,
     lost_calls: Counter,
     waiting_calls: Gauge,
@@ -57,6 +58,11 @@ impl Monitor {
                 to,
                 "unrecorded_requests",
                 "Requests passed on and not stored",
+            ),
+            unread: add(
+                to,
+                "unread_bodies",
+                "Bodies of model calls that could not be read",
             ),
             errors: add(to, "errors", "The gateway's own errors"),
             lost_calls: add(to, "lost_calls", "Model calls not stored when they ended"),
@@ -119,6 +125,17 @@ impl Monitor {
             self.note(&format!(
                 "{name} requests of the kind `{kind}` pass through unrecorded; \
                  conduct_unrecorded_requests_total counts them"
+            ));
+        }
+    }
+
+    /// Counts a call's `body` that could not be read, and logs the first of each kind.
+    pub fn unread(&self, name: &'static str, body: &'static str) {
+        let labels = [("provider", name), ("body", body)];
+        if self.unread.get_or_create(&labels).inc() == 0 {
+            self.note(&format!(
+                "cannot read the {body} of a call to {name}, so its model or usage may be unknown; \
+                 conduct_unread_bodies_total counts these"
             ));
         }
     }

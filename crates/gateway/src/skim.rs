@@ -96,7 +96,8 @@ impl<F: Copy> Skimmer<F> {
             }
             let start = self.offset + at;
             match (byte, &self.next) {
-                (b' ' | b'\t' | b'\n' | b'\r' | b':', _) => {}
+                // The last three are a byte order mark.
+                (b' ' | b'\t' | b'\n' | b'\r' | b':' | 0xef | 0xbb | 0xbf, _) => {}
                 (b',', _) => self.expect_element(),
                 (b'}' | b']', _) => {
                     closes |= self.open.pop().is_some() && self.open.is_empty();

@@ -18,13 +18,18 @@ pub struct OpenAiChatUsage {
     pub prompt_cache_hit_tokens: Option<u64>,
     /// Where Moonshot has them.
     pub cached_tokens: Option<u64>,
+    /// Where servers that front Claude have them, inside the prompt or on top of it.
+    pub cache_read_input_tokens: Option<u64>,
+    pub cache_creation_input_tokens: Option<u64>,
 }
 
-/// The `usage` object of OpenAI's Responses and Images APIs.
+/// The `usage` object of OpenAI's Responses, Images, Decisions and Transcriptions APIs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 pub struct OpenAiResponsesUsage {
     pub input_tokens: Option<u64>,
     pub input_tokens_details: Option<OpenAiInputDetails>,
+    /// How a transcription spells it.
+    pub input_token_details: Option<OpenAiInputDetails>,
     pub output_tokens: Option<u64>,
     pub output_tokens_details: Option<OpenAiOutputDetails>,
     pub total_tokens: Option<u64>,
@@ -53,15 +58,44 @@ pub struct OpenAiOutputDetails {
     pub image_tokens: Option<u64>,
 }
 
+impl OpenAiChatUsage {
+    /// How many of the tokens under Anthropic's names the prompt leaves out. It is taken to hold
+    /// them, unless it is too small or the total has them besides. Reads that are `also_named` in
+    /// OpenAI's way may be inside even so.
+    fn cached_on_top(&self, also_named: Option<u64>) -> Option<u64> {
+        let prompt = self.prompt_tokens?;
+        let read = self.cache_read_input_tokens.unwrap_or(0);
+        let written = self.cache_creation_input_tokens.unwrap_or(0);
+        let cached = read.checked_add(written)?;
+        let named = prompt.checked_add(self.completion_tokens.unwrap_or(0))?;
+        let surplus = self.total_tokens.unwrap_or(0).saturating_sub(named);
+        Some(if surplus == cached {
+            cached
+        } else if cached <= prompt {
+            0
+        } else if read <= prompt && also_named >= Some(read) && surplus < cached {
+            written
+        } else {
+            cached
+        })
+    }
+}
+
 impl Usage {
     /// From the `usage` of OpenAI's Chat Completions API, or of one that imitates it.
     pub fn from_openai_chat(usage: &OpenAiChatUsage) -> Option<Self> {
         let mut input = usage.prompt_tokens_details.unwrap_or_default();
         let elsewhere = usage.prompt_cache_hit_tokens.max(usage.cached_tokens);
         input.cached_tokens = input.cached_tokens.max(elsewhere);
+        let on_top = usage.cached_on_top(input.cached_tokens)?;
+        input.cached_tokens = input.cached_tokens.max(usage.cache_read_input_tokens);
+        input.cache_write_tokens = input
+            .cache_write_tokens
+            .max(usage.cache_creation_input_tokens);
         Self::from_openai_responses(&OpenAiResponsesUsage {
-            input_tokens: usage.prompt_tokens,
+            input_tokens: usage.prompt_tokens?.checked_add(on_top),
             input_tokens_details: Some(input),
+            input_token_details: None,
             output_tokens: usage.completion_tokens,
             output_tokens_details: usage.completion_tokens_details,
             total_tokens: usage.total_tokens,
@@ -76,7 +110,8 @@ impl Usage {
         let (prompt, answer) = (count(usage.input_tokens)?, count(usage.output_tokens)?);
         let surplus = count(usage.total_tokens)?.saturating_sub(prompt.checked_add(answer)?);
 
-        let shares = usage.input_tokens_details.unwrap_or_default();
+        let shares = usage.input_tokens_details.or(usage.input_token_details);
+        let shares = shares.unwrap_or_default();
         let cache_read = count(shares.cached_tokens)?;
         let long = count(
             shares

@@ -104,6 +104,24 @@ fn servers_that_imitate_openai_are_read_as_they_count() {
     for (more, counts) in [
         (r#""total_tokens": 180"#, [100, 0, 0, 0, 80]),
         (r#""total_tokens": 0"#, [100, 0, 0, 0, 9]),
+        (r#""cache_creation_input_tokens": 90"#, [10, 0, 90, 0, 9]),
+        (
+            r#""total_tokens": 109, "cache_read_input_tokens": 800, "cache_creation_input_tokens": 20"#,
+            [100, 800, 20, 0, 9],
+        ),
+        (
+            r#""total_tokens": 169, "cache_read_input_tokens": 60"#,
+            [100, 60, 0, 0, 9],
+        ),
+        (
+            r#""cache_read_input_tokens": 60, "prompt_tokens_details": {"cached_tokens": 60}"#,
+            [40, 60, 0, 0, 9],
+        ),
+        (
+            r#""cache_read_input_tokens": 60, "prompt_tokens_details": {"cached_tokens": 60},
+                "cache_creation_input_tokens": 70"#,
+            [40, 60, 70, 0, 9],
+        ),
         (r#""prompt_cache_hit_tokens": 60"#, [40, 60, 0, 0, 9]),
         (
             r#""total_tokens": 609, "cached_tokens": 500"#,

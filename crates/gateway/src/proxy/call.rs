@@ -4,6 +4,7 @@ use std::mem;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use conduct_events::usage::Term;
 use conduct_events::{
     Call, CheckpointId, ConversationId, Event, EventId, EventKind, Naming, Tokens,
 };
@@ -16,6 +17,7 @@ use serde_json::{Map, Value};
 
 use super::caller::Caller;
 use super::endpoint::Endpoint;
+use crate::encoding::Encoding;
 use crate::failure::Failure;
 use crate::provider::Provider;
 use crate::recorder::{CallToStore, Recorder};
@@ -23,6 +25,7 @@ use crate::request::Members;
 use crate::response::{AnswerReport, Api, Reader};
 
 const CHECKPOINT_ID: HeaderName = HeaderName::from_static("x-aip-checkpoint-id");
+const BEDROCK_TIER: HeaderName = HeaderName::from_static("x-amzn-bedrock-service-tier");
 /// Where Bedrock's `invoke` has its counts, whatever the model, and their names elsewhere.
 const BEDROCK_COUNTS: [(&str, &str); 4] = [
     ("x-amzn-bedrock-input-token-count", "inputTokens"),
@@ -44,7 +47,7 @@ pub struct OpenCall {
     recorder: Arc<Recorder>,
     known_by: KnownBy,
     refused: bool,
-    /// There is none for a refusal, or for an encoding that was not asked for.
+    /// There is none for a refusal, or for an encoding that cannot be read.
     reader: Option<Reader>,
     asked: Asked,
     /// The tokens that the recorder was last given.
@@ -122,15 +125,15 @@ impl OpenCall {
             head.headers.insert(CHECKPOINT_ID, id);
         }
         self.refused = !head.status.is_success();
-        let encoding = head.headers.get(CONTENT_ENCODING);
-        let gzip = match encoding
-            .map(|it| it.as_bytes().to_ascii_lowercase())
-            .as_deref()
-        {
+        let compression = match Encoding::of(&head.headers) {
             _ if self.refused => return,
-            None | Some(b"" | b"identity") => false,
-            Some(b"gzip" | b"x-gzip") => true,
-            Some(_) => return,
+            None => None,
+            Some(Encoding::Flate(compression)) => Some(compression),
+            // zstd would need megabytes for each open call.
+            Some(Encoding::Zstd | Encoding::Unknown) => {
+                let provider = self.asked.provider.name();
+                return self.recorder.monitor.unread(provider, "response");
+            }
         };
         if hides_usage {
             head.headers.remove(CONTENT_LENGTH);
@@ -139,8 +142,13 @@ impl OpenCall {
         let mut report = AnswerReport::new(self.asked.api);
         if self.asked.api == Api::Bedrock {
             report.take_bedrock_counts(bedrock_counts(&head.headers));
+            let tier = head
+                .headers
+                .get(BEDROCK_TIER)
+                .and_then(|it| it.to_str().ok());
+            report.service_tier = tier.map(Term::new).unwrap_or_default();
         }
-        self.reader = Some(Reader::new(report, gzip, hides_usage));
+        self.reader = Some(Reader::new(report, compression, hides_usage));
     }
 
     /// Reads a chunk of the response, and gives the client's bytes for it. If they would end the

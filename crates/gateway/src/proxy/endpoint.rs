@@ -9,7 +9,7 @@ use crate::response::Api;
 
 /// What the metrics and the log call a request that is not recorded: the first of these that its
 /// path has as a segment or an action. So no client's text ever reaches them.
-const KINDS: [&str; 36] = [
+const KINDS: [&str; 35] = [
     "count_tokens",
     "count-tokens",
     "counttokens",
@@ -25,7 +25,6 @@ const KINDS: [&str; 36] = [
     "streamrawpredict",
     "complete",
     "speech",
-    "transcriptions",
     "translations",
     "images",
     "videos",
@@ -67,6 +66,8 @@ pub struct Endpoint {
     pub model: Option<String>,
     /// Whether the path itself asks for a stream.
     pub streams: bool,
+    /// Whether its request may be `multipart/form-data`.
+    pub takes_form: bool,
 }
 
 impl Purpose {
@@ -105,13 +106,22 @@ impl Endpoint {
         let action = action.to_ascii_lowercase();
         let is_anthropics = provider == Provider::Anthropic
             || before.iter().any(|it| it.eq_ignore_ascii_case("anthropic"));
+        let takes_form = matches!(
+            (&*parent, &*action),
+            ("images", "edits" | "variations") | ("audio", "transcriptions")
+        );
         let api = match (&*parent, model.as_deref(), &*action) {
             (_, None, "messages") if is_anthropics || parent == "v1" => Api::AnthropicMessages,
             (_, None, "completions") => Api::OpenAiChat,
-            (_, None, "responses")
+            (_, None, _) if takes_form => Api::OpenAiResponses,
+            (_, None, "responses" | "decisions")
             | ("responses", None, "compact")
             | ("images", None, "generations") => Api::OpenAiResponses,
             (_, None, "embeddings") | (_, Some(_), "embedcontent" | "batchembedcontents") => {
+                Api::Embeddings
+            }
+            // Vertex's other predictions, such as images, have no tokens.
+            (_, Some(model), "predict") if model.to_ascii_lowercase().contains("embed") => {
                 Api::Embeddings
             }
             (_, None, "interactions") => Api::GeminiInteractions,
@@ -139,6 +149,7 @@ impl Endpoint {
             // Gemini CLI calls this with a Google login, and names the model in the body.
             model: model.filter(|it| !it.eq_ignore_ascii_case("v1internal")),
             streams: action.contains("stream"),
+            takes_form,
         })
     }
 }
@@ -252,6 +263,7 @@ mod tests {
             (OpenAi, "/v1/responses/input_tokens", "input_tokens"),
             (OpenAi, "/v1/chat/completions/stored-id", "completions"),
             (OpenAi, "/v1/audio/speech", "speech"),
+            (Gemini, "/v1/models/imagen-4:predict", "predict"),
             (Gemini, "/v1beta/models/g:countTokens", "counttokens"),
         ] {
             assert_eq!(

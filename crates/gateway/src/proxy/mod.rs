@@ -4,27 +4,29 @@ mod call;
 mod caller;
 mod endpoint;
 mod headers;
+mod refusal;
 mod relay;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::Response;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HOST};
 use http::request::Parts;
-use http::{Response, StatusCode};
 
 use self::call::OpenCall;
 use self::caller::Caller;
 use self::endpoint::{Endpoint, Purpose};
+use self::refusal::may_refuse_our_change;
 use self::relay::Relay;
 use crate::body::{Body, ClientBody, Payload};
 use crate::client::Client;
 use crate::failure::Failure;
 use crate::held::Held;
-use crate::limits::{EXCHANGE_BYTES, MAX_UPLOAD_BYTES};
+use crate::limits::{EXCHANGE_BYTES, MAX_CALL_BYTES, MAX_UPLOAD_BYTES};
 use crate::memory::Budget;
 use crate::recorder::Recorder;
-use crate::request::{Intake, Members};
+use crate::request::{Form, Intake, Members};
 use crate::response::Api;
 use crate::{Config, Provider, StartError};
 
@@ -132,6 +134,7 @@ impl Proxy {
                     api,
                     model: None,
                     streams: query.contains("stream=true"),
+                    takes_form: false,
                 };
                 let call = open(&endpoint, &Members::default()).following_up(response_id);
                 (
@@ -139,9 +142,23 @@ impl Proxy {
                     Some(call),
                 )
             }
+            // A provider may take a larger file than we hold, and its answer still has the usage.
+            Purpose::Call(endpoint) if endpoint.takes_form && body.announced() > MAX_CALL_BYTES => {
+                let payload = body.pass_on(&self.budget, MAX_UPLOAD_BYTES).await?;
+                self.recorder.monitor.unread(provider.name(), "request");
+                headers::narrow_accept_encoding(&mut head.headers, true);
+                (payload, Some(open(&endpoint, &Members::default())))
+            }
             Purpose::Call(endpoint) => {
                 let must_ask = endpoint.api == Api::OpenAiChat;
-                let received = self.intake.receive(&head.headers, body, must_ask).await?;
+                let form = endpoint.takes_form.then(|| Form::of(&head.headers));
+                let received = self
+                    .intake
+                    .receive(&head.headers, form.flatten(), body, must_ask);
+                let received = received.await?;
+                if !received.members.is_read {
+                    self.recorder.monitor.unread(provider.name(), "request");
+                }
                 headers::narrow_accept_encoding(&mut head.headers, true);
                 let mut body = received.body;
                 if let Some(changed) = received.asking_for_usage {
@@ -185,19 +202,6 @@ impl Proxy {
                 return Ok((response, true));
             }
             (head, payload) = (as_written.0, Payload::Held(as_written.1));
-        }
-    }
-}
-
-/// Servers refuse a member that they do not know with 400 or 422, and need not say which it was.
-async fn may_refuse_our_change(response: &mut Response<Relay>) -> bool {
-    match response.status() {
-        StatusCode::BAD_REQUEST | StatusCode::UNPROCESSABLE_ENTITY => true,
-        status if status.is_success() => false,
-        _ => {
-            let body = response.body_mut().peek().await;
-            let mut names = ["stream_options", "include_usage"].into_iter();
-            names.any(|name| memchr::memmem::find(body, name.as_bytes()).is_some())
         }
     }
 }

@@ -23,7 +23,7 @@ const GATHER_BYTES: usize = 128 << 10;
 pub struct Relay {
     source: Answer,
     /// What has been received and not passed on, and the failure that came after it.
-    gathered: (Vec<u8>, Option<Failure>),
+    gathered: (Bytes, Option<Failure>),
     patience: Duration,
     monitor: Arc<Monitor>,
 }
@@ -51,19 +51,25 @@ impl Relay {
         }
     }
 
-    /// As much of the body as comes soon. It is still passed on.
-    pub async fn peek(&mut self) -> &[u8] {
+    /// Receives as much of the body as comes within `time`, or up to a chunk that `is_enough`.
+    /// It is still passed on.
+    pub async fn gather(&mut self, time: Duration, mut is_enough: impl FnMut(&[u8]) -> bool) {
         let gather = async {
             let (bytes, failure) = &mut self.gathered;
             while !self.source.has_ended() && bytes.len() < GATHER_BYTES && failure.is_none() {
                 match self.source.next().await {
-                    Ok(chunk) => bytes.extend_from_slice(&chunk),
+                    Ok(chunk) => {
+                        let stops = is_enough(&chunk);
+                        append(bytes, chunk);
+                        if stops {
+                            return;
+                        }
+                    }
                     Err(error) => *failure = Some(error),
                 }
             }
         };
-        let _ = timeout(GATHER_TIME, gather).await;
-        &self.gathered.0
+        let _ = timeout(time.min(self.patience), gather).await;
     }
 
     /// The client's body. It goes out in one piece if it is empty, or is no stream and comes soon.
@@ -77,7 +83,7 @@ impl Relay {
             .as_ref()
             .is_some_and(|call| is_whole || !call.streams())
         {
-            self.peek().await;
+            self.gather(GATHER_TIME, |_| false).await;
         }
         let whole = match self.gathered.1.take() {
             None if !self.source.has_ended() => {
@@ -109,12 +115,23 @@ impl Relay {
             let received = timeout(self.patience, self.source.next()).await;
             received.map_err(|_| Failure::ProviderSilent(self.patience))??
         } else {
-            mem::take(&mut self.gathered.0).into()
+            mem::take(&mut self.gathered.0)
         };
         match call {
             Some(call) => call.pass(chunk, self.source.has_ended()).await,
             None => Ok(chunk),
         }
+    }
+}
+
+/// A body that comes in one chunk is not copied.
+fn append(bytes: &mut Bytes, chunk: Bytes) {
+    if bytes.is_empty() {
+        *bytes = chunk;
+    } else if !chunk.is_empty() {
+        let mut joined = Vec::from(mem::take(bytes));
+        joined.extend_from_slice(&chunk);
+        *bytes = joined.into();
     }
 }
 

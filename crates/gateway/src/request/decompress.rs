@@ -1,44 +1,25 @@
 //! Reading compressed requests, where they hold up no other call.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use flate2::read::MultiGzDecoder;
-use http::header::{CONTENT_ENCODING, HeaderMap};
+use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use ruzstd::decoding::StreamingDecoder;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use crate::encoding::Encoding;
 use crate::failure::Failure;
 use crate::held::Held;
 use crate::limits::MAX_CALL_BYTES;
+use crate::response::{Compression, has_zlib_header};
 
 /// What all but a few requests come to. A few kilobytes can come to far more, and those must not
 /// keep the rest waiting.
 const USUAL_BYTES: u64 = 4 << 20;
-/// Twice what RFC 9659 allows zstd in HTTP.
-const MAX_WINDOW_BYTES: u64 = 16 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Gzip,
-    Zstd,
-}
-
-impl Encoding {
-    pub fn of(headers: &HeaderMap) -> Option<Self> {
-        match &*headers
-            .get(CONTENT_ENCODING)?
-            .as_bytes()
-            .to_ascii_lowercase()
-        {
-            b"gzip" | b"x-gzip" => Some(Self::Gzip),
-            b"zstd" => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-}
+/// 16 MiB, twice what RFC 9659 allows zstd in HTTP.
+const MAX_WINDOW_BITS: u8 = 24;
 
 /// A compressed body, which may be read up to a size.
 #[derive(Debug)]
@@ -59,15 +40,8 @@ impl Compressed {
         let mut buffer = vec![0; 32 << 10];
         let mut frames = 0;
         while source.fill_buf().is_ok_and(|rest| !rest.is_empty()) {
-            let mut decoder: Box<dyn Read> = match self.encoding {
-                Encoding::Gzip => Box::new(MultiGzDecoder::new(&mut source)),
-                Encoding::Zstd => {
-                    match StreamingDecoder::new_with_max_window_size(&mut source, MAX_WINDOW_BYTES)
-                    {
-                        Ok(decoder) => Box::new(decoder),
-                        Err(_) => return Ok(false),
-                    }
-                }
+            let Some(mut decoder) = decoder(self.encoding, &mut source) else {
+                return Ok(false);
             };
             loop {
                 match decoder.read(&mut buffer) {
@@ -90,6 +64,37 @@ impl Compressed {
         }
         Ok(true)
     }
+}
+
+/// A decoder for the frame that `source` is at.
+fn decoder(encoding: Encoding, source: &mut BufReader<Held>) -> Option<Box<dyn Read + '_>> {
+    Some(match encoding {
+        Encoding::Flate(Compression::Gzip) => Box::new(MultiGzDecoder::new(source)),
+        Encoding::Flate(Compression::Deflate) if has_zlib_header(source.buffer()) => {
+            Box::new(ZlibDecoder::new(source))
+        }
+        Encoding::Flate(Compression::Deflate) => Box::new(DeflateDecoder::new(source)),
+        Encoding::Zstd => return zstd_decoder(source),
+        Encoding::Unknown => return None,
+    })
+}
+
+/// A streaming encoder at a high level declares a window of up to 128 MiB, however little it
+/// writes, and a decoder would fill that before it gave a byte. So the declared window is cut to
+/// ours, and only a body that does reach further back cannot be read.
+fn zstd_decoder(source: &mut BufReader<Held>) -> Option<Box<dyn Read + '_>> {
+    const HAS_NO_WINDOW: u8 = 0x20;
+
+    let mut start = [0; 6];
+    source.read_exact(&mut start).ok()?;
+    if let [0x28, 0xb5, 0x2f, 0xfd, flags, window] = &mut start
+        && *flags & HAS_NO_WINDOW == 0
+    {
+        *window = (*window).min((MAX_WINDOW_BITS - 10) << 3);
+    }
+    let frame = io::Cursor::new(start).chain(source);
+    let decoder = StreamingDecoder::new_with_max_window_size(frame, 1 << MAX_WINDOW_BITS);
+    Some(Box::new(decoder.ok()?))
 }
 
 /// Turns at decompressing: some for usual requests, and one for the very large.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::form::Form;
 use crate::held::Held;
 use crate::skim::{Picked, Skimmer, Want};
 
@@ -34,12 +35,15 @@ static WANT: Want<RequestField> = Want::Members(&[
 #[derive(Debug)]
 pub struct MemberReader {
     skimmer: Skimmer<RequestField>,
+    form: Option<Form>,
     pub members: Members,
 }
 
-/// The members of a request that matter. What is no JSON object has none.
+/// The members of a request that matter. What is no JSON object or form has none.
 #[derive(Debug, Default)]
 pub struct Members {
+    /// Whether the body was seen to be one of those.
+    pub is_read: bool,
     pub model: Option<String>,
     pub streams: bool,
     pub session_id: Option<String>,
@@ -47,16 +51,25 @@ pub struct Members {
 }
 
 impl MemberReader {
-    pub fn new() -> Self {
+    pub fn new(form: Option<Form>) -> Self {
         Self {
             skimmer: Skimmer::new(&WANT),
+            form,
             members: Members::default(),
         }
     }
 
     pub fn push(&mut self, chunk: &[u8]) {
         let members = &mut self.members;
-        self.skimmer.push(chunk, |Picked { field, json, place }| {
+        if let Some(form) = &mut self.form {
+            members.is_read |= form.push(chunk, |name, value| match name {
+                "model" => members.model = Some(value.to_owned()),
+                "stream" => members.streams = value.eq_ignore_ascii_case("true"),
+                _ => {}
+            });
+            return;
+        }
+        members.is_read |= self.skimmer.push(chunk, |Picked { field, json, place }| {
             let text = || serde_json::from_slice::<String>(json).ok();
             match field {
                 RequestField::Model => members.model = text().or(members.model.take()),

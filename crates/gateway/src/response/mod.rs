@@ -2,36 +2,32 @@
 //! and no ledger.
 
 mod bedrock;
+mod fields;
+mod inflate;
+mod merge;
 mod report;
 mod sse;
 mod usage;
 
-use std::io::Write;
 use std::mem;
 
 use bytes::Bytes;
-use flate2::write::MultiGzDecoder;
 
-use self::bedrock::Frames;
+use self::bedrock::{FramePiece, Frames};
+use self::fields::AnswerField;
+pub use self::inflate::{Compression, Damaged, Inflater, has_zlib_header};
 pub use self::report::AnswerReport;
-use self::report::{AnswerField, EventRole};
-use self::sse::{Splitter, SsePiece};
+use self::report::EventRole;
+pub use self::sse::{Splitter, SsePiece};
 pub use self::usage::Api;
 use crate::skim::{MAX_VALUE_BYTES, Skimmer};
 
-/// Gzip is inflated this much at a time, which comes to a megabyte at most.
-const INFLATE_STEP: usize = 1 << 10;
 const DONE: &[u8] = b"[DONE]";
-
-/// A response cannot be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("its gzip is damaged")]
-pub struct BadGzip;
 
 /// Follows one response body, and says what the client gets of it.
 #[derive(Debug)]
 pub struct Reader {
-    gunzip: Option<Box<MultiGzDecoder<Vec<u8>>>>,
+    inflater: Option<Box<Inflater>>,
     layout: Layout,
     events: Events,
     /// For a chat stream whose usage chunk the client did not ask for, and does not get.
@@ -68,12 +64,12 @@ struct Hider {
 }
 
 impl Reader {
-    pub fn new(report: AnswerReport, gzip: bool, hides_usage: bool) -> Self {
+    pub fn new(report: AnswerReport, compression: Option<Compression>, hides_usage: bool) -> Self {
         Self {
-            gunzip: gzip.then(|| Box::new(MultiGzDecoder::new(Vec::new()))),
+            inflater: compression.map(|it| Box::new(Inflater::new(it))),
             layout: Layout::Unknown,
             events: Events {
-                skimmer: Skimmer::new(&report::WANT),
+                skimmer: Skimmer::new(&fields::WANT),
                 report,
                 opening: Vec::new(),
                 saw_ending: false,
@@ -84,14 +80,10 @@ impl Reader {
 
     /// Takes the next chunk, and gives the client's bytes: that same chunk or, when the usage is
     /// hidden, the events that it completes, decompressed.
-    pub fn push(&mut self, chunk: Bytes, is_last: bool) -> Result<Bytes, BadGzip> {
-        if let Some(mut gunzip) = self.gunzip.take() {
-            for step in chunk.chunks(INFLATE_STEP) {
-                let inflated = gunzip.write_all(step).and_then(|()| gunzip.flush());
-                inflated.map_err(|_| BadGzip)?;
-                self.read(&mem::take(gunzip.get_mut()));
-            }
-            self.gunzip = Some(gunzip);
+    pub fn push(&mut self, chunk: Bytes, is_last: bool) -> Result<Bytes, Damaged> {
+        if let Some(mut inflater) = self.inflater.take() {
+            inflater.push(&chunk, |plain| self.read(plain))?;
+            self.inflater = Some(inflater);
         } else {
             self.read(&chunk);
         }
@@ -107,7 +99,7 @@ impl Reader {
     /// Whether the client's bytes so far are plain events that one more could follow. Before the
     /// first byte, that is so if it `expects_events`.
     pub fn is_between_events(&self, expects_events: bool) -> bool {
-        let is_plain = self.gunzip.is_none() || self.hider.is_some();
+        let is_plain = self.inflater.is_none() || self.hider.is_some();
         match (&self.layout, &self.hider) {
             (Layout::Unknown, _) => is_plain && expects_events,
             (Layout::Events(_), Some(hider)) => hider.holds_event(),
@@ -142,11 +134,13 @@ impl Reader {
         match &mut self.layout {
             Layout::Unknown => {}
             Layout::Json => events.saw_ending |= events.push(plain),
-            Layout::Bedrock(frames) => frames.push(plain, |event, is_bedrocks| {
-                events.push(event);
-                // A Converse stream ends with its usage.
-                let is_usage = events.end() == EventRole::UsageOnly;
-                events.saw_ending |= is_usage && is_bedrocks;
+            Layout::Bedrock(frames) => frames.push(plain, |piece| match piece {
+                FramePiece::Data(data) => drop(events.push(data)),
+                FramePiece::End { is_bedrocks } => {
+                    // A Converse stream ends with its usage.
+                    let is_usage = events.end() == EventRole::UsageOnly;
+                    events.saw_ending |= is_usage && is_bedrocks;
+                }
             }),
             Layout::Events(splitter) => {
                 splitter.push(plain, |piece| match (piece, &mut hider) {

@@ -1,4 +1,4 @@
-//! Locating the usage, id and model in what a provider sends.
+//! What a response says about its call: the usage, id and model.
 
 use std::mem;
 
@@ -6,13 +6,13 @@ use conduct_events::Usage;
 use conduct_events::usage::{OpenAiResponsesUsage, Part, Term};
 use conduct_substrate::Model;
 use serde::Deserialize;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
+use super::fields::AnswerField;
 use super::usage::{Api, Counts};
-use crate::skim::Want::{self, Members, Object, Whole};
 
 /// The events after which a client may take a call as complete.
-const ENDINGS: [&str; 8] = [
+const ENDINGS: [&str; 10] = [
     "message_stop",
     "response.completed",
     "response.incomplete",
@@ -21,96 +21,11 @@ const ENDINGS: [&str; 8] = [
     "interaction.complete",
     "interaction.cancelled",
     "image_generation.completed",
+    "image_edit.completed",
+    "transcript.text.done",
 ];
 /// What OpenAI's image tool uses unless it is told otherwise.
 const IMAGE_TOOL_MODEL: &str = "gpt-image-1";
-
-#[derive(Clone, Copy, Debug)]
-pub enum AnswerField {
-    Type,
-    Id,
-    /// That of the response inside an event, which may have an id of its own.
-    InnerId,
-    Model,
-    ServiceTier,
-    Usage,
-    /// What Bedrock counts by itself, whatever the model reports.
-    BedrockCounts,
-    /// Titan's whole count of an embedding's input.
-    InputCount,
-    Choice,
-    Error,
-    /// Gemini has no closing event, and other candidates can go on after one has finished.
-    Finish,
-    SearchQueries,
-    OutputType,
-    OutputAction,
-    BilledSearches,
-    ImageToolUsage,
-    ToolModel,
-}
-
-/// The members of a response, and `$more`.
-macro_rules! response {
-    ($($more:expr),* $(,)?) => {
-        Members(&[
-            $($more,)*
-            ("model", Whole(AnswerField::Model)),
-            ("usage", Whole(AnswerField::Usage)),
-            ("service_tier", Whole(AnswerField::ServiceTier)),
-            ("output", Members(&[
-                ("type", Whole(AnswerField::OutputType)),
-                ("action", Members(&[("type", Whole(AnswerField::OutputAction))])),
-            ])),
-            ("tools", Members(&[("model", Whole(AnswerField::ToolModel))])),
-            ("tool_usage", Members(&[
-                ("web_search", Members(&[("num_requests", Whole(AnswerField::BilledSearches))])),
-                ("image_gen", Whole(AnswerField::ImageToolUsage)),
-            ])),
-            ("responseId", Whole(AnswerField::InnerId)),
-            ("modelVersion", Whole(AnswerField::Model)),
-            ("usageMetadata", Whole(AnswerField::Usage)),
-            ("promptFeedback", Members(&[("blockReason", Whole(AnswerField::Finish))])),
-            ("candidates", Members(&[
-                ("finishReason", Whole(AnswerField::Finish)),
-                ("groundingMetadata", Members(&[("webSearchQueries", Whole(AnswerField::SearchQueries))])),
-            ])),
-        ])
-    };
-}
-
-const INNER: Want<AnswerField> = response![("id", Whole(AnswerField::InnerId))];
-const HOLDS_USAGE: &[(&str, Want<AnswerField>)] = &[("usage", Whole(AnswerField::Usage))];
-
-/// What is wanted of a whole response or of an event, in any of the APIs.
-pub static WANT: Want<AnswerField> = response![
-    ("type", Whole(AnswerField::Type)),
-    ("id", Whole(AnswerField::Id)),
-    ("choices", Object(AnswerField::Choice, HOLDS_USAGE)),
-    ("message", INNER),
-    ("response", INNER),
-    ("error", Whole(AnswerField::Error)),
-    ("x_groq", Members(HOLDS_USAGE)),
-    ("event_type", Whole(AnswerField::Type)),
-    ("interaction", INNER),
-    ("interaction_id", Whole(AnswerField::Id)),
-    (
-        "metadata",
-        Members(&[
-            ("total_usage", Whole(AnswerField::Usage)),
-            ("usage", Whole(AnswerField::Usage))
-        ])
-    ),
-    (
-        "serviceTier",
-        Members(&[("type", Whole(AnswerField::ServiceTier))])
-    ),
-    (
-        "amazon-bedrock-invocationMetrics",
-        Whole(AnswerField::BedrockCounts)
-    ),
-    ("inputTextTokenCount", Whole(AnswerField::InputCount)),
-];
 
 /// What a response has said about itself so far.
 #[derive(Clone, Debug, PartialEq)]
@@ -120,12 +35,16 @@ pub struct AnswerReport {
     inner_id: Option<String>,
     /// The model that answered.
     pub model: Option<Model>,
-    service_tier: Term,
+    pub service_tier: Term,
     counts: Counts,
+    /// The sum of the steps or embeddings that were counted one by one.
+    summed_counts: Counts,
     bedrock_counts: Counts,
     searches: Searches,
     billed_searches: Option<u32>,
     image_tool: (Option<Model>, Option<Usage>),
+    svg: Option<Part>,
+    is_stream: bool,
     event: EventSoFar,
 }
 
@@ -139,6 +58,7 @@ struct Searches {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct EventSoFar {
     role: Option<EventRole>,
+    has_usage: bool,
     searches: Searches,
     /// Uses of the web search tool that only look at a page, and are free.
     page_views: u32,
@@ -163,10 +83,13 @@ impl AnswerReport {
             model: None,
             service_tier: Term::default(),
             counts: Counts::default(),
+            summed_counts: Counts::default(),
             bedrock_counts: Counts::default(),
             searches: Searches::default(),
             billed_searches: None,
             image_tool: (None, None),
+            svg: None,
+            is_stream: false,
             event: EventSoFar::default(),
         }
     }
@@ -202,8 +125,16 @@ impl AnswerReport {
             AnswerField::ServiceTier => self.service_tier = decode(json).unwrap_or_default(),
             AnswerField::Usage => {
                 self.counts.add(self.api, decode(json).unwrap_or_default());
+                self.model = self.counts.fallback_model().or(self.model.take());
+                self.event.has_usage = true;
                 role = Some(EventRole::UsageOnly);
             }
+            AnswerField::StepUsage => self.summed_counts.sum(decode(json).unwrap_or_default()),
+            AnswerField::EmbeddedCount => {
+                let count = ("prompt_tokens".into(), decode(json).unwrap_or_default());
+                self.summed_counts.sum(Map::from_iter([count]));
+            }
+            AnswerField::SvgUsage => self.svg = self.svg.take().max(part(json)),
             AnswerField::BedrockCounts => {
                 self.take_bedrock_counts(decode(json).unwrap_or_default());
                 role = Some(EventRole::Ending);
@@ -243,13 +174,17 @@ impl AnswerReport {
     }
 
     /// Takes the counts that Bedrock gives beside a model's own answer.
-    pub fn take_bedrock_counts(&mut self, counts: Map<String, serde_json::Value>) {
+    pub fn take_bedrock_counts(&mut self, counts: Map<String, Value>) {
         self.bedrock_counts.add(Api::Bedrock, counts);
     }
 
     /// Ends the event whose members have been taken.
     pub fn end_event(&mut self) -> EventRole {
+        self.is_stream = true;
         self.searches = self.all_searches();
+        if self.event.has_usage && self.event.role == Some(EventRole::Ending) {
+            self.summed_counts = Counts::default();
+        }
         mem::take(&mut self.event)
             .role
             .unwrap_or(EventRole::Content)
@@ -262,8 +197,16 @@ impl AnswerReport {
 
     /// What the call has used, if the response has said. `asked` is the model of the request.
     pub fn usage(&self, asked: Option<&Model>) -> Option<Usage> {
-        let own = self.counts.usage(self.api);
-        let mut usage = own.max(self.bedrock_counts.usage(Api::Bedrock))?;
+        let mut own = self.counts.usage(self.api);
+        if own.is_none() && self.is_stream {
+            own = self.counts.usage_before_output(self.api);
+        }
+        let summed = self.summed_counts.usage(self.api);
+        let most = own.max(summed).max(self.bedrock_counts.usage(Api::Bedrock));
+        let mut usage = match &self.svg {
+            Some(svg) => most.unwrap_or_default().plus(svg.clone())?,
+            None => most?,
+        };
         let mut searches = self.all_searches();
         // These models are charged for a grounded prompt, and later ones for each query.
         let model = self.model.as_ref().or(asked);
@@ -297,6 +240,16 @@ impl AnswerReport {
 
 fn decode<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Option<T> {
     serde_json::from_slice(json).ok()
+}
+
+/// A usage object that names its own model.
+fn part(json: &[u8]) -> Option<Part> {
+    let object: Value = decode(json)?;
+    let usage = OpenAiResponsesUsage::deserialize(&object).ok()?;
+    Some(Part {
+        model: object["model"].as_str().and_then(Model::shaped),
+        usage: Usage::from_openai_responses(&usage).filter(|it| it.total() > 0)?,
+    })
 }
 
 fn increase(count: &mut u32) {

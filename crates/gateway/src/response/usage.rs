@@ -1,11 +1,11 @@
 //! A provider's usage object, as the events of a stream add to it.
 
 use conduct_events::Usage;
+use conduct_substrate::Model;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-/// Bounds what a stream of ever new members can make us hold.
-const MAX_MEMBERS: usize = 64;
+use super::merge::{Keep, merge};
 
 /// Bedrock's other names for the counts of its Converse API.
 const BEDROCK_NAMES: [(&str, &str); 4] = [
@@ -21,7 +21,7 @@ pub enum Api {
     AnthropicMessages,
     /// Chat Completions and the older Completions, whose streams have usage only if it is asked for.
     OpenAiChat,
-    /// Responses, and Images, which counts in the same way.
+    /// Responses, and Images, Decisions and Transcriptions, which count in the same way.
     OpenAiResponses,
     Embeddings,
     Gemini,
@@ -40,25 +40,63 @@ impl Counts {
                 later.insert(name.to_owned(), count);
             }
         }
-        // Once a compaction is listed by itself, the counts that held it may move to it.
+        // Once a compaction is listed by itself, the counts that held it may move to it. And a
+        // fallback model has a cache of its own, so the same input may change its kind.
         if later.contains_key("iterations") {
             let mut moved = self.clone();
-            merge(&mut moved.0, later.clone(), false);
-            let counts = |it: &Self| it.usage(api).unwrap_or_default().counts();
-            if std::iter::zip(counts(&moved), counts(self)).all(|(new, old)| new >= old) {
+            merge(&mut moved.0, later.clone(), Keep::Later);
+            let [new, old] = [&moved, &*self].map(|it| it.usage(api).unwrap_or_default());
+            let fell_back = moved.fallback_model().is_some() && new.total() >= old.total();
+            if fell_back || std::iter::zip(new.counts(), old.counts()).all(|(new, old)| new >= old)
+            {
                 *self = moved;
                 return;
             }
         }
-        merge(&mut self.0, later, true);
+        merge(&mut self.0, later, Keep::Highest);
+    }
+
+    /// Adds the usage of a further piece of the call.
+    pub fn sum(&mut self, piece: Map<String, Value>) {
+        merge(&mut self.0, piece, Keep::Sum);
+    }
+
+    /// The model that answered after the one that was asked had declined.
+    pub fn fallback_model(&self) -> Option<Model> {
+        let iterations = self.0.get("iterations")?.as_array()?;
+        let served = iterations
+            .iter()
+            .rfind(|it| it["type"] == "fallback_message")?;
+        Model::shaped(served["model"].as_str()?)
+    }
+
+    /// The usage of a stream that has counted its input and no output yet.
+    pub fn usage_before_output(&self, api: Api) -> Option<Usage> {
+        let mut counts = self.clone();
+        for name in ["output_tokens", "completion_tokens"] {
+            counts.0.entry(name).or_insert(0.into());
+        }
+        counts.usage(api)
     }
 
     /// Servers that imitate one API often count as another does, so the members decide.
     pub fn usage(&self, api: Api) -> Option<Usage> {
+        if self.0.is_empty() {
+            return None;
+        }
         let has = |name| self.0.contains_key(name);
         let counts_on_top = matches!(api, Api::AnthropicMessages | Api::Bedrock)
             || (has("cache_read_input_tokens") && !has("input_tokens_details"));
-        if has("input_tokens") && (api != Api::OpenAiChat || !has("prompt_tokens")) {
+        if api == Api::Embeddings && !has("promptTokenCount") {
+            let names = [
+                "prompt_tokens",
+                "input_tokens",
+                "inputTokens",
+                "total_tokens",
+            ];
+            let input = names.into_iter().filter_map(|it| self.count(it)).max()?;
+            Some(Usage::from_counts([input.try_into().ok()?, 0, 0, 0, 0]))
+        } else if has("input_tokens") && !(has("prompt_tokens") && self.prefers_chat_names(api)) {
             if counts_on_top {
                 self.read(Usage::from_anthropic)
             } else {
@@ -73,18 +111,21 @@ impl Counts {
             // A model that makes embeddings has no output.
             counts.0.entry("outputTokens").or_insert(0.into());
             counts.read(Usage::from_bedrock)
-        } else if api == Api::Embeddings {
-            let input = self.0.get("prompt_tokens").or(self.0.get("total_tokens"));
-            Some(Usage::from_counts([
-                input?.as_u64()?.try_into().ok()?,
-                0,
-                0,
-                0,
-                0,
-            ]))
         } else {
             self.read(Usage::from_openai_chat)
         }
+    }
+
+    /// A server that writes two APIs' names may leave either pair at zero.
+    fn prefers_chat_names(&self, api: Api) -> bool {
+        let filled = |names: [&str; 2]| names.map(|name| self.count(name) > Some(0));
+        let chat = filled(["prompt_tokens", "completion_tokens"]);
+        let other = filled(["input_tokens", "output_tokens"]);
+        chat > other || (chat == other && api == Api::OpenAiChat)
+    }
+
+    fn count(&self, name: &str) -> Option<u64> {
+        self.0.get(name)?.as_u64()
     }
 
     /// A detail in a shape that is not expected must not lose the counts.
@@ -97,36 +138,5 @@ impl Counts {
             T::deserialize(fitting).ok()
         });
         usage(&object?)
-    }
-}
-
-fn merge(known: &mut Map<String, Value>, later: Map<String, Value>, keeps_highest: bool) {
-    for (name, value) in later {
-        let value = whole_number(&value).map_or(value, Value::from);
-        let is_full = known.len() >= MAX_MEMBERS;
-        match (known.get_mut(&name), value) {
-            (_, Value::Null) => {}
-            (None, _) if is_full => {}
-            (Some(Value::Object(known)), Value::Object(later)) => {
-                merge(known, later, keeps_highest);
-            }
-            (Some(Value::Array(known)), Value::Array(later)) if later.len() < known.len() => {}
-            (Some(known), later) if keeps_highest && known.as_u64() > later.as_u64() => {}
-            (Some(known), later) => *known = later,
-            (None, later) => drop(known.insert(name, later)),
-        }
-    }
-}
-
-/// Some servers write a count as `12.0` or as `"12"`.
-#[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss)]
-fn whole_number(value: &Value) -> Option<u64> {
-    match value {
-        Value::String(text) => text.parse().ok(),
-        Value::Number(number) if number.is_f64() => {
-            let number = number.as_f64()?;
-            (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
-        }
-        _ => None,
     }
 }

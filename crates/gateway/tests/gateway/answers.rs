@@ -1,43 +1,11 @@
 //! Usage in each of the forms that providers, and servers that imitate them, give it.
 
-use base64ct::{Base64, Encoding};
-use conduct_test_support::loopback::{Call, Provider, bedrock_frame};
+use conduct_test_support::loopback::{Call, Provider};
 use serde_json::{Value, json};
 
-use crate::harness::{EVENTS, JSON, Served, chat, gemini, messages, responses};
-
-/// The stored call, when the provider answers `call` with `body` and no content type.
-fn stored(call: &Call, body: impl Into<Vec<u8>>) -> Value {
-    let body = body.into();
-    let expected = body.clone();
-    let served = Served::new(Provider::start(move |_, out| {
-        out.begin(200, &[])?;
-        body.chunks(7).try_for_each(|piece| out.chunk(piece))?;
-        out.end()
-    }));
-    assert!(served.send(call).rest().unwrap() == expected, "{call:?}");
-    served.newest()
-}
-
-fn counts(stored: &Value) -> [u64; 5] {
-    let kinds = [
-        "input",
-        "cache_read",
-        "cache_write_5m",
-        "cache_write_1h",
-        "output",
-    ];
-    kinds.map(|kind| stored["usage"][kind].as_u64().unwrap())
-}
-
-fn events(events: &[Value]) -> String {
-    let events = events.iter().map(|event| format!("data: {event}\n\n"));
-    events.collect::<Vec<_>>().concat()
-}
-
-fn post(path: &str, model: &str) -> Call {
-    Call::post(path, &json!({"model": model}))
-}
+use crate::harness::{
+    EVENTS, JSON, Served, chat, counts, events, gemini, messages, post, responses, stored,
+};
 
 #[test]
 fn each_kind_of_call_is_read_whatever_its_content_type() {
@@ -125,39 +93,6 @@ fn each_kind_of_call_is_read_whatever_its_content_type() {
 }
 
 #[test]
-fn bedrock_has_counts_in_frames_and_in_headers() {
-    let wrapped = |event: Value| {
-        let bytes = Base64::encode_string(event.to_string().as_bytes());
-        bedrock_frame("chunk", &json!({"bytes": bytes, "p": "abc"}))
-    };
-    let metrics = json!({"inputTokenCount": 9, "outputTokenCount": 5});
-    let llama = [
-        wrapped(json!({"generation": "x".repeat(70_000)})),
-        wrapped(json!({"stop_reason": "stop", "amazon-bedrock-invocationMetrics": metrics})),
-    ];
-    let call = post(
-        "/anthropic/model/meta.llama-v1%3A0/invoke-with-response-stream",
-        "",
-    );
-    let checkpoint = stored(&call, llama.concat());
-    assert_eq!(checkpoint["model"], "meta.llama-v1:0");
-    assert_eq!(counts(&checkpoint), [9, 0, 0, 0, 5]);
-
-    let served = Served::new(Provider::start(|_, out| {
-        let input = ("x-amzn-bedrock-input-token-count", "9");
-        out.whole(
-            200,
-            &[JSON, input, ("x-amzn-bedrock-output-token-count", "5")],
-            "{}",
-        )
-    }));
-    served
-        .send(&post("/anthropic/model/m/invoke", ""))
-        .text(200);
-    assert_eq!(counts(&served.newest()), [9, 0, 0, 0, 5]);
-}
-
-#[test]
 fn a_later_event_never_lowers_a_count() {
     let start = |usage: Value| json!({"type": "message_start", "message": {"usage": usage}});
     let delta = |usage: Value| json!({"type": "message_delta", "usage": usage});
@@ -184,6 +119,54 @@ fn a_later_event_never_lowers_a_count() {
         counts(&stored(&gemini("streamGenerateContent"), array)),
         [9, 0, 0, 0, 5]
     );
+}
+
+#[test]
+fn a_later_list_never_lowers_a_share() {
+    let chunk = |modality, count| {
+        let shares = json!([{"modality": modality, "tokenCount": count}]);
+        json!({"usageMetadata": {"candidatesTokenCount": count, "candidatesTokensDetails": shares}})
+    };
+    let body = events(&[chunk("IMAGE", 90), chunk("TEXT", 10), chunk("IMAGE", 1)]);
+    let stored = stored(&gemini("streamGenerateContent"), body);
+    assert_eq!(stored["usage"]["details"], json!({"output_image": 90}));
+}
+
+#[test]
+fn a_stream_that_falls_back_is_stored_as_its_json_would_be() {
+    let mut usage =
+        json!({"input_tokens": 10_000, "cache_read_input_tokens": 0, "output_tokens": 1000});
+    let block = json!({"type": "fallback", "to": {"model": "claude-opus-4-6"}});
+    let start = |usage| json!({"message": {"model": "claude-sonnet-4-6", "usage": usage}});
+    let by_block = [
+        start(json!({})),
+        json!({"content_block": block}),
+        json!({"usage": usage}),
+    ];
+    usage["iterations"] = json!([{"type": "fallback_message", "model": "claude-opus-4-6"}]);
+    let cached = json!({"input_tokens": 0, "cache_read_input_tokens": 10_000, "output_tokens": 1});
+    let by_iterations = [start(cached), json!({"usage": usage})];
+    for body in [events(&by_block), events(&by_iterations)] {
+        let stored = stored(&messages(true), body);
+        assert_eq!(stored["served_by"], "claude-opus-4-6");
+        assert_eq!(stored["cost_mmu"], "7500");
+    }
+}
+
+#[test]
+fn an_interaction_has_its_total_or_else_its_steps() {
+    let usage = json!({"total_input_tokens": 9, "total_output_tokens": 5});
+    let step = json!({"event_type": "step.stop", "step_usage": usage});
+    let whole = json!({"total_input_tokens": 9, "total_output_tokens": 5, "total_tokens": 20});
+    let done = json!({"event_type": "interaction.completed", "interaction": {"usage": whole}});
+    for (last, expected) in [
+        (json!({"event_type": "error"}), [18, 0, 0, 0, 10]),
+        (done, [9, 0, 0, 0, 11]),
+    ] {
+        let body = events(&[step.clone(), step.clone(), last]);
+        let stored = stored(&post("/gemini/v1beta/interactions", "g"), body);
+        assert_eq!(counts(&stored), expected);
+    }
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::{Arc, Barrier};
 
@@ -5,6 +6,7 @@ use conduct_gateway::{Config, Gateway, StartError, Timeouts};
 use conduct_keyring::Keyring;
 use conduct_test_support::Sandbox;
 use conduct_test_support::loopback::{Call, Provider, Reply};
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
@@ -183,4 +185,43 @@ pub fn assert_error(reply: Reply, status: u16, code: &str) -> String {
         .as_str()
         .unwrap()
         .to_owned()
+}
+
+/// The stored call, when the provider answers `call` with `body` and no content type.
+pub fn stored(call: &Call, body: impl Into<Vec<u8>>) -> Value {
+    let body = body.into();
+    let expected = body.clone();
+    let served = Served::new(Provider::start(move |_, out| {
+        out.begin(200, &[])?;
+        body.chunks(7).try_for_each(|piece| out.chunk(piece))?;
+        out.end()
+    }));
+    assert!(served.send(call).rest().unwrap() == expected, "{call:?}");
+    served.newest()
+}
+
+pub fn counts(stored: &Value) -> [u64; 5] {
+    let kinds = [
+        "input",
+        "cache_read",
+        "cache_write_5m",
+        "cache_write_1h",
+        "output",
+    ];
+    kinds.map(|kind| stored["usage"][kind].as_u64().unwrap())
+}
+
+pub fn events(events: &[Value]) -> String {
+    let events = events.iter().map(|event| format!("data: {event}\n\n"));
+    events.collect::<Vec<_>>().concat()
+}
+
+pub fn post(path: &str, model: &str) -> Call {
+    Call::post(path, &json!({"model": model}))
+}
+
+pub fn gzipped(text: &str) -> Vec<u8> {
+    let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(text.as_bytes()).unwrap();
+    gzip.finish().unwrap()
 }

@@ -3,14 +3,19 @@
 
 mod access;
 mod answers;
+mod bedrock;
 mod calls;
+mod encodings;
 mod failures;
 mod forwarding;
 mod harness;
 mod health;
+mod imitations;
 mod limits;
 mod listings;
+mod media;
 mod read_api;
+mod refusals;
 mod retries;
 mod streams;
 mod tls;

@@ -11,7 +11,7 @@ use std::time::Duration;
 use conduct_test_support::loopback::{Call, Provider, Request, model_chunks};
 use serde_json::{Value, json};
 
-use crate::harness::{JSON, Served, assert_error, chat, messages, usage};
+use crate::harness::{Served, assert_error, messages, usage};
 
 /// A gateway before an upstream that does `converse` on each connection.
 fn before(converse: impl Fn(TcpStream) -> io::Result<()> + Clone + Send + 'static) -> Served {
@@ -143,40 +143,6 @@ fn an_answer_in_mid_upload_is_passed_back() {
     for _ in 0..20 {
         assert_eq!(served.send(&call).text(413), "early");
     }
-}
-
-#[test]
-fn a_request_is_sent_as_it_was_written_if_our_change_is_refused() {
-    let written = r#"{ "model": "gpt-5", "stream": true }"#;
-    for (status, body) in [
-        (400, "{}"),
-        (422, ""),
-        (500, "unknown field stream_options"),
-    ] {
-        let served = Served::new(Provider::start(move |request, out| {
-            if request.body == written.as_bytes() {
-                out.answer(request)
-            } else {
-                out.whole(status, &[JSON], body)
-            }
-        }));
-        let call = Call::new("POST", "/openai/v1/chat/completions", written);
-        assert!(served.send(&call).text(200).ends_with("[DONE]\n\n"));
-        assert_eq!(served.provider.requests().len(), 2);
-        let [stored] = &served.checkpoints()[..] else {
-            panic!("it is one call");
-        };
-        assert_eq!(stored["refused"], false);
-    }
-}
-
-#[test]
-fn another_refusal_is_passed_back_at_once() {
-    let served = Served::new(Provider::start(|_, out| {
-        out.whole(429, &[JSON], "slow down")
-    }));
-    assert_eq!(served.send(&chat(true)).text(429), "slow down");
-    assert_eq!(served.provider.requests().len(), 1);
 }
 
 #[test]

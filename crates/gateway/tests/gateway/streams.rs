@@ -1,15 +1,14 @@
 //! The bytes of a response, and when they arrive.
 
-use std::io::{Read, Write};
+use std::io::Read;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use conduct_test_support::loopback::{Call, Provider, Request, model_chunks};
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use crate::harness::{EVENTS, Served, chat, every_call, gemini, meeting, messages, usage};
+use crate::harness::{EVENTS, Served, chat, every_call, gemini, gzipped, meeting, messages, usage};
 
 /// What the provider would have sent for `request` if the gateway had not asked for usage.
 fn unasked_answer(request: &Request) -> String {
@@ -18,12 +17,6 @@ fn unasked_answer(request: &Request) -> String {
     model_chunks(request.target(), body.to_string().as_bytes())
         .1
         .concat()
-}
-
-fn gzipped(text: &str) -> Vec<u8> {
-    let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(text.as_bytes()).unwrap();
-    gzip.finish().unwrap()
 }
 
 #[test]
