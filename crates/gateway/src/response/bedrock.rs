@@ -106,10 +106,13 @@ impl Wrapped {
                 self.letters.extend(letter);
             }
         }
-        let rest = self.letters.split_off(self.letters.len() / 4 * 4);
-        let mut event = std::mem::replace(&mut self.letters, rest);
-        let length = Base64::decode_in_place(&mut event).map_or(0, <[u8]>::len);
-        event.truncate(length);
+        // Group by group, so that what a damaged one loses does not depend on the chunks.
+        let (groups, rest) = self.letters.as_chunks::<4>();
+        let mut event = Vec::with_capacity(groups.len() * 3);
+        for group in groups {
+            event.extend_from_slice(Base64::decode(group, &mut [0; 3]).unwrap_or_default());
+        }
+        self.letters = rest.to_vec();
         event
     }
 
@@ -138,7 +141,7 @@ mod tests {
 
     #[test]
     fn base64_is_read_however_it_is_escaped_and_cut() {
-        let payload = br#"{"p":"bytes-", "bytes" : "Pz8\/Pj4\u002BYQ\u003d=","q":"abcd"}"#;
+        let payload = br#"{"p":"bytes-", "bytes" : "Pz8\/!!!!Pj4\u002BYQ\u003d=","q":"abcd"}"#;
         for size in 1..=payload.len() {
             let mut wrapped = Wrapped::default();
             let event = payload.chunks(size).flat_map(|it| wrapped.decode(it));
