@@ -82,8 +82,9 @@ impl Front {
             .replace("/etc/conduct/", "");
         let kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
         let folders = kinds.map(|kind| format!("{kind}_temp_path tmp;")).concat();
-        // One process, which can then simply be killed.
-        let main = "daemon off; master_process off; pid nginx.pid; events {}";
+        // One process, which can then simply be killed. It never changes its user, but as root it
+        // looks one up, and some builds' default group does not exist.
+        let main = "user root; daemon off; master_process off; pid nginx.pid; events {}";
         sandbox.write(
             "nginx.conf",
             format!("{main} http {{ access_log off; {folders} {site} }}"),
