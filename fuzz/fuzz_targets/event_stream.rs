@@ -14,7 +14,7 @@ use std::io::Write;
 
 use bytes::Bytes;
 use flate2::write::GzEncoder;
-use response::{AnswerReport, Api, Reader};
+use response::{AnswerReport, Api, Compression, Reader};
 
 const APIS: [Api; 7] = [
     Api::AnthropicMessages,
@@ -46,7 +46,13 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     };
     let (choice, size) = (usize::from(*choice), usize::from(*size) + 1);
     let (api, hides) = (APIS[choice % APIS.len()], choice >= 128);
-    let reader = |gzip| Reader::new(AnswerReport::new(api), gzip, hides);
+    let reader = |gzip: bool| {
+        Reader::new(
+            AnswerReport::new(api),
+            gzip.then_some(Compression::Gzip),
+            hides,
+        )
+    };
 
     let whole = read(reader(false), body, usize::MAX).unwrap();
     assert_eq!(read(reader(false), body, size).unwrap(), whole);
