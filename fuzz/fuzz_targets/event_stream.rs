@@ -4,7 +4,7 @@
 
 // These modules are private, and the rest of their crate is sockets and SQLite.
 #[path = "../../crates/gateway/src/response/mod.rs"]
-#[allow(dead_code)]
+#[allow(dead_code, unused_imports)]
 mod response;
 #[path = "../../crates/gateway/src/skim.rs"]
 #[allow(dead_code)]
