@@ -31,12 +31,15 @@ impl Ledgers {
             in_use: RwLock::default(),
             monitor,
         };
-        outside_async(|| ledgers.with(|ledger| ledger.check()))?;
-        Ok(Arc::new(ledgers))
+        match outside_async(|| ledgers.with(|ledger| ledger.check_writable())) {
+            // Another writer will let go.
+            Ok(()) | Err(Error::Busy) => Ok(Arc::new(ledgers)),
+            Err(error) => Err(error),
+        }
     }
 
-    /// Does `work`. If the ledger's file turns out to have been deleted or replaced, it is done
-    /// again on the file that is there now.
+    /// Does `work`. If the ledger's file turns out to have been deleted, replaced or
+    /// overwritten, it is done again on the file that is there now.
     pub fn with<T>(
         &self,
         mut work: impl FnMut(&mut Ledger) -> Result<T, Error>,

@@ -41,6 +41,11 @@ pub enum Error {
     /// Its file or write-ahead log is no longer the one that was opened. The next use opens it anew.
     #[error("the ledger's file was deleted or replaced while it was open")]
     Replaced,
+    /// It was overwritten while it was open, and what is there now is not sound.
+    #[error(
+        "the ledger was overwritten while it was open, and is damaged; delete its -wal and -shm files, and put a backup in its place"
+    )]
+    Overwritten,
     /// Its server does not answer. The next use connects anew.
     #[error("the ledger's server cannot be reached: {0}")]
     Unreachable(String),
@@ -87,7 +92,18 @@ pub enum Error {
     Database(Box<dyn std::error::Error + Send + Sync>),
 }
 
+const NO_ANSWER: &str = "it does not answer";
+
 impl Error {
+    pub(crate) fn no_answer() -> Self {
+        Self::Unreachable(NO_ANSWER.into())
+    }
+
+    /// Whether a new connection is worth trying at once. A silent server has used up the time.
+    pub(crate) fn is_disconnection(&self) -> bool {
+        matches!(self, Self::Unreachable(why) if why != NO_ANSWER)
+    }
+
     #[allow(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
     pub(crate) fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string())

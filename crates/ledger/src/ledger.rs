@@ -139,7 +139,16 @@ impl Ledger {
 
     /// Fails if the ledger's server does not answer, or its file is no longer the one in use.
     pub fn check(&self) -> Result<()> {
-        self.read(|session| session.store.check())
+        self.read(|_| Ok(()))
+    }
+
+    /// Fails unless the ledger can be written. It waits for the disk, so all that was stored before
+    /// survives a power cut.
+    pub fn check_writable(&self) -> Result<()> {
+        self.write(Access::Durable, |session| {
+            session.next_number += 1;
+            Ok(())
+        })
     }
 
     pub(crate) fn read<T>(&self, work: impl FnOnce(&mut Session<'_>) -> Result<T>) -> Result<T> {
@@ -160,7 +169,7 @@ impl Ledger {
             work(session)
         });
         match outcome {
-            Err(Error::Unreachable(_)) if began => self.transaction(access, work),
+            Err(error) if began && error.is_disconnection() => self.transaction(access, work),
             outcome => outcome,
         }
     }
@@ -209,7 +218,7 @@ impl Ledger {
             match link.store.begin(access) {
                 Ok(next_number) => return Ok((link, next_number)),
                 // The server may have been restarted while the connection was idle.
-                Err(Error::Unreachable(_)) if !is_new => {}
+                Err(error) if !is_new && error.is_disconnection() => {}
                 Err(error) => {
                     *slot = after_failure(link, &error);
                     return Err(error);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use conduct_record_model::Digest;
 
-use crate::store::postgres::{InvalidUrl, Settings};
+use crate::store::postgres::{InvalidUrl, Settings, names_a_password};
 
 /// Where a ledger is, and how to use it. It prints without a password.
 ///
@@ -134,18 +134,26 @@ impl FromStr for Location {
     type Err = InvalidUrl;
 
     fn from_str(text: &str) -> Result<Self, InvalidUrl> {
-        // A mistyped URL must not become a file that is named after a password.
-        let is_for_a_server = ["://", "password=", "dbname="]
-            .iter()
-            .any(|it| text.contains(it))
-            || ["postgres:", "postgresql:"]
-                .iter()
-                .any(|it| text.starts_with(it));
-        if !is_for_a_server {
+        if !is_for_a_server(text) {
             return Ok(Path::new(text).into());
         }
         Ok(Self::new(Address::Server(Settings::new(text)?)))
     }
+}
+
+/// A mistyped URL must not become a file that is named after a password.
+fn is_for_a_server(text: &str) -> bool {
+    let is_anchored = match text.as_bytes() {
+        [b'/', b'/', ..] => false,
+        [b'/' | b'\\', ..] | [b'.', b'/' | b'\\' | b'.', ..] => true,
+        [drive, b':', b'/' | b'\\', ..] => drive.is_ascii_alphabetic(),
+        _ => false,
+    };
+    let scheme = text.split_once("//").map(|it| it.0.to_ascii_lowercase());
+    text.contains("://")
+        || names_a_password(text)
+        || matches!(scheme.as_deref(), Some("postgres" | "postgresql"))
+        || (!is_anchored && text.contains([':', '=', '@']))
 }
 
 impl fmt::Display for Location {

@@ -38,7 +38,8 @@ pub enum Taken {
 
 /// One connection to a database with the ledger's [`tables`].
 pub trait Store: Send {
-    /// Starts a transaction. For a write, it gives the next row number that is unused.
+    /// Starts a transaction. For a write, it gives the next row number that is unused. It fails if
+    /// the connection no longer leads to the ledger that others see.
     fn begin(&mut self, access: Access) -> Result<i64>;
 
     /// Ends the transaction, with the next unused row number if that has moved.
@@ -49,9 +50,6 @@ pub trait Store: Send {
 
     /// Whether another writer may be waiting for the lock that this one holds.
     fn is_awaited(&mut self) -> bool;
-
-    /// Fails if what is written would not reach the ledger that others see.
-    fn check(&mut self) -> Result<()>;
 
     fn select(
         &mut self,

@@ -135,10 +135,7 @@ impl Ledger {
             next = reader.next()?;
         }
         // One wait for the disk makes all of it survive a power cut.
-        self.write(Access::Durable, |session| {
-            session.next_number += 1;
-            Ok(())
-        })?;
+        self.check_writable()?;
         imported.events = imported.events.without_repeats();
         Ok(imported)
     }

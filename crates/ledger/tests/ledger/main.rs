@@ -5,6 +5,7 @@ mod building;
 mod damage;
 mod files;
 mod joining;
+mod overwriting;
 mod postgresql;
 mod prices;
 mod processes;

@@ -3,7 +3,7 @@
 
 use std::env;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use conduct_ledger::{Error, Ledger, Location};
 #[cfg(unix)]
@@ -105,4 +105,99 @@ fn no_form_of_a_location_shows_its_password() {
         };
         assert!(!shown.contains("CRET"), "{shown}");
     }
+}
+
+#[test]
+fn a_mistyped_url_is_refused_unseen_and_a_path_is_a_file() {
+    for text in [
+        "postgres://ada@db:5432/r&password=SECRET",
+        "postgres://ada@db:5432/r;password=SECRET",
+        "postgres://ada@db:5432/r password=SECRET",
+        "postgres://ada@db:5432/r&Password=SE@CRET",
+        "postgres://ada@db/r&pass=SECRET",
+        "postgres://ada;SECRET@db/r",
+        "postgres://db/r?user=ada;password=SECRET",
+        "postgres//ada:SECRET@db:5432/r",
+        "postgres//db/r",
+        "//ada:SECRET@db/r",
+        "ada:SECRET@db:5432/r",
+        "a:SECRET@db/r",
+        "Host=db;Username=ada;Password=SECRET",
+        "Server=db;Uid=ada;Pwd = SECRET",
+    ] {
+        let error = text.parse::<Location>().unwrap_err();
+        assert!(!format!("{error} {error:?}").contains("CRET"), "{text}");
+    }
+    for text in [
+        "team.db",
+        "postgres/team.db",
+        "./a:b@c.db",
+        "/home/ada@corp/x=1.db",
+        r"C:\Users\a@b\l.db",
+    ] {
+        assert_eq!(
+            text.parse::<Location>().unwrap().path(),
+            Some(text.as_ref())
+        );
+    }
+    let odd: Location = "postgres://ada:a&b=c;d@db/my%20team".parse().unwrap();
+    assert!(odd.to_string().ends_with("/my team"));
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs PostgreSQL"]
+fn a_server_that_does_not_answer_is_given_up_on_after_one_wait() {
+    let server = Postgres::start();
+    let location: Location = server.url().parse().unwrap();
+    let location = location.with_lock_timeout(Duration::from_secs(2));
+    let mut ledger = Ledger::open(&location).unwrap();
+    let processes = "SELECT split_part(pg_read_file('postmaster.pid'), E'\\n', 1) UNION
+                     SELECT pid::text FROM pg_stat_activity WHERE application_name = 'conduct'";
+    let processes = server.sql(&server.url(), processes);
+    let signal = |name| run(Command::new("kill").arg(name).args(processes.lines())).exits(0);
+
+    signal("-STOP");
+    let start = Instant::now();
+    let stored = ledger.store(&calls(0..1)).map(drop);
+    let waited = start.elapsed();
+    let opened = Ledger::open(&location).map(drop);
+    signal("-CONT");
+    for outcome in [stored, opened] {
+        assert!(matches!(outcome, Err(Error::Unreachable(_))), "{outcome:?}");
+    }
+    assert!((2..4).contains(&waited.as_secs()), "{waited:?}");
+    assert_eq!(ledger.store(&calls(0..1)).unwrap().added, 1);
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs PostgreSQL"]
+fn a_missing_permission_is_not_taken_for_an_empty_ledger() {
+    let server = Postgres::start();
+    let sql = |sql: &str| server.sql(&server.url(), sql);
+    sql(&format!(
+        "CREATE SCHEMA team; ALTER DATABASE postgres SET search_path = team, public;
+         CREATE USER bo PASSWORD '{}'; GRANT ALL ON SCHEMA public TO bo",
+        Postgres::PASSWORD
+    ));
+    at(&server.url()).store(&calls(0..1));
+    let bo: Location = server.url().replace("//conduct:", "//bo:").parse().unwrap();
+    for error in [
+        Ledger::open_existing(&bo).unwrap_err(),
+        Ledger::open(&bo).unwrap_err(),
+    ] {
+        assert!(
+            error
+                .to_string()
+                .contains("permission denied for schema team"),
+            "{error}"
+        );
+    }
+
+    sql("GRANT USAGE ON SCHEMA team TO bo; GRANT SELECT ON ALL TABLES IN SCHEMA team TO bo");
+    let reader = Ledger::open(&bo).unwrap();
+    assert_eq!(reader.lineages().unwrap()[0].calls, 1);
+    let refused = reader.check_writable().unwrap_err().to_string();
+    assert!(refused.contains("permission denied"), "{refused}");
 }

@@ -3,20 +3,23 @@
 mod settings;
 mod tls;
 mod values;
+mod waiting;
 
 use std::collections::HashMap;
 use std::error::Error as _;
 use std::fmt::Write;
+use std::pin::pin;
 use std::time::Duration;
 
-use postgres::binary_copy::BinaryCopyInWriter;
-use postgres::error::SqlState;
-use postgres::fallible_iterator::FallibleIterator;
-use postgres::types::ToSql;
-use postgres::{Client, SimpleQueryMessage, Statement};
-pub use settings::{InvalidUrl, Settings};
+use futures_util::{FutureExt, TryStreamExt};
+pub use settings::{InvalidUrl, Settings, names_a_password};
+use tokio_postgres::binary_copy::BinaryCopyInWriter;
+use tokio_postgres::error::SqlState;
+use tokio_postgres::types::ToSql;
+use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
 use self::values::wire_type;
+use self::waiting::Waiter;
 use super::tables::Table;
 use super::{Access, Row, Select, Store, Taken, VERSION, Value};
 use crate::error::{Error, Result};
@@ -33,12 +36,27 @@ const PLANS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan
 const WRITING: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
                        SET LOCAL idle_in_transaction_session_timeout = '5s'";
 
+/// The first schema of the search path that has the tables, and whether this user may use it.
+/// `current_schemas` leaves out those that it may not. The catalog is asked by a query, since its
+/// cache may not know yet of tables that are just made.
+const SCHEMA_WITH_TABLES: &str = r#"
+    SELECT schemaname, schemaname = ANY (current_schemas(false))
+    FROM pg_tables, LATERAL (
+        SELECT min(place) AS place
+        FROM unnest(string_to_array(current_setting('search_path'), ',')) WITH ORDINALITY AS path (entry, place)
+        WHERE replace(btrim(entry), '$user', current_user) IN ('"' || schemaname || '"', schemaname)
+            OR lower(btrim(entry)) = schemaname
+    ) listed
+    WHERE tablename = 'conduct_state' AND (place IS NOT NULL OR schemaname = ANY (current_schemas(false)))
+    ORDER BY place LIMIT 1"#;
+
 /// `COPY` costs less for each row, and a round trip more.
 const FEWEST_TO_COPY: usize = 256;
 
 pub struct Postgres {
     client: Client,
     statements: HashMap<String, Statement>,
+    waiter: Waiter,
     lock_timeout: Duration,
 }
 
@@ -49,8 +67,10 @@ impl Postgres {
         lock_timeout: Duration,
         may_create: bool,
     ) -> Result<Option<Self>> {
+        let (client, waiter) = settings.connect(lock_timeout)?;
         let mut store = Self {
-            client: settings.connect(lock_timeout)?,
+            client,
+            waiter,
             statements: HashMap::new(),
             lock_timeout,
         };
@@ -58,10 +78,10 @@ impl Postgres {
             if !may_create {
                 return Ok(None);
             }
-            store.client.batch_execute(&store.locking())?;
+            store.run(&store.locking())?;
             // Another process may have got here first.
             if !store.has_tables()? {
-                store.client.batch_execute(include_str!("schema.sql"))?;
+                store.run(include_str!("schema.sql"))?;
             }
             store.commit(None)?;
         }
@@ -69,12 +89,26 @@ impl Postgres {
         Ok(Some(store))
     }
 
-    /// Asks the catalog by a query, since its cache may not know yet of tables that are just made.
-    fn has_tables(&mut self) -> Result<bool> {
-        let select = "SELECT FROM pg_tables
-                      WHERE tablename = 'conduct_state' AND schemaname = ANY (current_schemas(false))";
-        let answers = self.client.simple_query(select)?;
-        Ok(answers.iter().any(is_row))
+    fn run(&self, sql: &str) -> Result<Vec<SimpleQueryMessage>> {
+        self.waiter.wait(self.client.simple_query(sql))
+    }
+
+    fn has_tables(&self) -> Result<bool> {
+        let found = self
+            .run(SCHEMA_WITH_TABLES)?
+            .into_iter()
+            .find_map(|answer| match answer {
+                SimpleQueryMessage::Row(row) => Some(row),
+                _ => None,
+            });
+        match found {
+            Some(row) if row.get(1) != Some("t") => {
+                let schema = row.get(0).unwrap_or_default();
+                let why = format!("permission denied for schema {schema}, which holds the ledger");
+                Err(Error::Database(why.into()))
+            }
+            found => Ok(found.is_some()),
+        }
     }
 
     fn locking(&self) -> String {
@@ -84,7 +118,7 @@ impl Postgres {
     }
 
     /// Runs `sql`, and in the same round trip checks the format and reads the next row number.
-    fn state_after(&mut self, sql: &str) -> Result<i64> {
+    fn state_after(&self, sql: &str) -> Result<i64> {
         let sql = format!("{sql}; SELECT version, next_number FROM conduct_state");
         let state = |answer: &SimpleQueryMessage| match answer {
             SimpleQueryMessage::Row(row) if row.len() == 2 => {
@@ -92,7 +126,7 @@ impl Postgres {
             }
             _ => None,
         };
-        match self.client.simple_query(&sql)?.iter().find_map(state) {
+        match self.run(&sql)?.iter().find_map(state) {
             Some((VERSION, next_number)) => Ok(next_number),
             Some((found, _)) if found > VERSION => Err(Error::Newer {
                 found,
@@ -106,7 +140,7 @@ impl Postgres {
         if let Some(statement) = self.statements.get(&sql) {
             return Ok(statement.clone());
         }
-        let statement = self.client.prepare(&sql)?;
+        let statement = self.waiter.wait(self.client.prepare(&sql))?;
         self.statements.insert(sql, statement.clone());
         Ok(statement)
     }
@@ -114,18 +148,24 @@ impl Postgres {
     fn copy(&mut self, table: &Table, values: &[Value]) -> Result<()> {
         let copy = self.prepared(format!("COPY {} FROM STDIN BINARY", table.name))?;
         let types: Vec<_> = table.columns.iter().map(|it| wire_type(it.1)).collect();
-        let mut writer = BinaryCopyInWriter::new(self.client.copy_in(&copy)?, &types);
-        for row in values.chunks(types.len()) {
-            writer.write_raw(row)?;
-        }
-        writer.finish()?;
+        self.waiter.wait(async {
+            let mut writer = pin!(BinaryCopyInWriter::new(
+                self.client.copy_in(&copy).await?,
+                &types
+            ));
+            for row in values.chunks(types.len()) {
+                writer.as_mut().write_raw(row).await?;
+            }
+            writer.finish().await
+        })?;
         Ok(())
     }
 
     fn execute(&mut self, sql: String, parameters: &[Vec<&Value>]) -> Result<()> {
         let statement = self.prepared(sql)?;
         let parameters: Vec<_> = parameters.iter().map(|it| it as _).collect();
-        self.client.execute(&statement, &parameters)?;
+        self.waiter
+            .wait(self.client.execute(&statement, &parameters))?;
         Ok(())
     }
 }
@@ -142,21 +182,17 @@ impl Store for Postgres {
     fn commit(&mut self, next_number: Option<i64>) -> Result<()> {
         let update = next_number.map(|it| format!("UPDATE conduct_state SET next_number = {it};"));
         let sql = update.unwrap_or_default() + "COMMIT";
-        Ok(self.client.batch_execute(&sql)?)
+        self.run(&sql).map(drop)
     }
 
     fn rollback(&mut self) -> Result<()> {
-        Ok(self.client.batch_execute("ROLLBACK")?)
+        self.run("ROLLBACK").map(drop)
     }
 
     fn is_awaited(&mut self) -> bool {
         let waiting = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted";
-        let answers = self.client.simple_query(waiting);
+        let answers = self.run(waiting);
         answers.map_or(true, |answers| answers.iter().any(is_row))
-    }
-
-    fn check(&mut self) -> Result<()> {
-        Ok(self.client.is_valid(Duration::from_secs(5))?)
     }
 
     fn select(
@@ -184,11 +220,21 @@ impl Store for Postgres {
             .map(|it| it as &dyn ToSql);
         let parameters: Vec<_> = keys.chain(values).collect();
         let statement = self.prepared(numbered(&sql))?;
-        let mut rows = self.client.query_raw(&statement, parameters)?;
-        while let Some(row) = rows.next()? {
+        let mut rows = pin!(
+            self.waiter
+                .wait(self.client.query_raw(&statement, parameters))?
+        );
+        loop {
+            // Most rows have arrived with the one before.
+            let row = match rows.try_next().now_or_never() {
+                Some(row) => row?,
+                None => self.waiter.wait(rows.try_next())?,
+            };
+            let Some(row) = row else {
+                return Ok(());
+            };
             each(&row)?;
         }
-        Ok(())
     }
 
     fn insert(&mut self, table: &'static Table, taken: Taken, values: &[Value]) -> Result<()> {
@@ -226,8 +272,8 @@ fn numbered(sql: &str) -> String {
     numbered
 }
 
-impl From<postgres::Error> for Error {
-    fn from(error: postgres::Error) -> Self {
+impl From<tokio_postgres::Error> for Error {
+    fn from(error: tokio_postgres::Error) -> Self {
         let Some(answer) = error.as_db_error() else {
             let cause = error.source().map(|cause| format!(": {cause}"));
             let message = format!("{error}{}", cause.unwrap_or_default());

@@ -6,10 +6,11 @@ use std::time::Duration;
 use std::{env, fmt, fs};
 
 use percent_encoding::percent_decode_str;
-use postgres::config::SslMode;
-use postgres::{Client, Config, NoTls};
+use tokio_postgres::config::SslMode;
+use tokio_postgres::{Client, Config, NoTls};
 
 use super::tls::{self, Check};
+use super::waiting::Waiter;
 use crate::error::{Error, Result};
 
 /// Each parameter that a URL may have, and the variable that stands in for it.
@@ -38,8 +39,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum InvalidUrl {
-    /// It has another scheme.
-    #[error("a ledger is a file's path or a URL that starts with postgres://")]
+    /// It has another scheme, or none.
+    #[error(
+        "a ledger is a URL that starts with postgres://, or a file's path; start a path that has `:`, `=` or `@` with ./"
+    )]
     Scheme,
     /// A part of it is misplaced, often by a password that is not percent-encoded.
     #[error(
@@ -62,11 +65,20 @@ impl Settings {
             return Err(InvalidUrl::Scheme);
         }
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        if names_a_password(rest) {
+            return Err(InvalidUrl::Shape);
+        }
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let (servers, dbname) = rest.split_once('/').unwrap_or((rest, ""));
         let (hosts, ports): (Vec<_>, Vec<_>) = servers.split(',').map(host_and_port).unzip();
-        if !ports.concat().bytes().all(|byte| byte.is_ascii_digit()) {
+        // Messages show these parts, so none may have run into the next.
+        let has_run_on =
+            |part: &str| part.contains(['&', ';', '=']) || part.contains(char::is_whitespace);
+        if !ports.concat().bytes().all(|byte| byte.is_ascii_digit())
+            || [user, servers, dbname].into_iter().any(has_run_on)
+            || dbname.contains(':')
+        {
             return Err(InvalidUrl::Shape);
         }
 
@@ -88,6 +100,9 @@ impl Settings {
             let known = PARAMETERS.iter().find(|(known, _)| *known == name);
             let value = percent_decode_str(value).decode_utf8();
             let value = value.map_err(|_| InvalidUrl::Shape)?;
+            if name != "password" && names_a_password(&value) {
+                return Err(InvalidUrl::Shape);
+            }
             settings.set(known.ok_or(InvalidUrl::Parameter)?.0, value.into());
         }
         Ok(settings)
@@ -118,7 +133,7 @@ impl Settings {
         self.get(name).map(PathBuf::from).or_else(default)
     }
 
-    pub fn connect(&self, lock_timeout: Duration) -> Result<Client> {
+    pub fn connect(&self, lock_timeout: Duration) -> Result<(Client, Waiter)> {
         let is_read_here = |name: &str| name.starts_with("ssl") || name == "passfile";
         let others = self.0.iter().filter(|(name, _)| !is_read_here(name));
         let quoted = |value: &str| value.replace('\\', r"\\").replace('\'', r"\'");
@@ -145,7 +160,9 @@ impl Settings {
         let is_system = roots.as_deref() == Some(Path::new("system"));
         let default = if is_system { "verify-full" } else { "prefer" };
         let (mode, check) = match self.get("sslmode").unwrap_or(default) {
-            "disable" => return Ok(config.ssl_mode(SslMode::Disable).connect(NoTls)?),
+            "disable" => {
+                return Waiter::connect(config.ssl_mode(SslMode::Disable), NoTls, lock_timeout);
+            }
             "allow" | "prefer" => (SslMode::Prefer, Check::Nothing),
             "require" if roots.is_none() => (SslMode::Require, Check::Nothing),
             "require" | "verify-ca" if !is_system => (SslMode::Require, Check::Issuer),
@@ -158,9 +175,11 @@ impl Settings {
         let certificate = self.file("sslcert", ".postgresql/postgresql.crt");
         let own = certificate.zip(self.file("sslkey", ".postgresql/postgresql.key"));
         let tls = tls::connector(check, roots.filter(|_| !is_system), own);
-        Ok(config
-            .ssl_mode(mode)
-            .connect(tls.map_err(Error::Database)?)?)
+        Waiter::connect(
+            config.ssl_mode(mode),
+            tls.map_err(Error::Database)?,
+            lock_timeout,
+        )
     }
 
     /// From the first line of the password file that fits: `host:port:database:user:password`.
@@ -180,6 +199,12 @@ impl Settings {
                 .then(|| password.clone())
         })
     }
+}
+
+/// Whether `text` sets a password, as any kind of connection string does.
+pub fn names_a_password(text: &str) -> bool {
+    let text = text.to_ascii_lowercase().replace(char::is_whitespace, "");
+    text.contains("password=") || text.contains("pwd=")
 }
 
 fn host_and_port(server: &str) -> (&str, &str) {

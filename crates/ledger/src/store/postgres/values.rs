@@ -1,7 +1,7 @@
 //! Values on their way to the server and back.
 
 use bytes::BytesMut;
-use postgres::types::{self, FromSql, IsNull, ToSql, to_sql_checked};
+use tokio_postgres::types::{self, FromSql, IsNull, ToSql, to_sql_checked};
 
 use crate::error::{Error, Result};
 use crate::store::tables::Type;
@@ -48,7 +48,7 @@ impl<'a> FromSql<'a> for Raw<'a> {
     }
 }
 
-impl Row for postgres::Row {
+impl Row for tokio_postgres::Row {
     fn int_or_null(&self, column: usize) -> Result<Option<i64>> {
         self.try_get(column).map_err(Error::damaged)
     }

@@ -6,12 +6,13 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::files::Files;
+use super::overwriting::{committed_frames, copy_log};
 use crate::error::{Error, Result};
 
 /// A log of this many pages is copied, so that it can start over.
-const LOG_PAGES: i64 = 4000;
+const LOG_PAGES: u64 = 4000;
 /// If the disk falls this far behind, the writer waits for it.
-const MOST_PAGES: i64 = 3 * LOG_PAGES;
+const MOST_PAGES: u64 = 3 * LOG_PAGES;
 const PASSES: usize = 3;
 
 /// Dropping it waits for its thread.
@@ -25,8 +26,7 @@ impl Copier {
     /// Follows each of `writer`'s commits. It tells when all of the log is copied but for what was
     /// added meanwhile. The log starts over only once that is copied too, under the write lock.
     pub fn is_nearly_done(&mut self, writer: &Connection, files: &Files) -> Result<bool> {
-        let mut state = writer.prepare_cached("PRAGMA wal_checkpoint(NOOP)")?;
-        let pages: i64 = state.query_one([], |row| row.get(1))?;
+        let pages = committed_frames(writer)?;
         if let Some(thread) = &self.working {
             let is_done = thread.is_finished() || pages >= MOST_PAGES;
             if is_done {
@@ -36,10 +36,12 @@ impl Copier {
         }
         if pages >= LOG_PAGES {
             let connection = self.idle.take().map_or_else(|| connect(files), Ok)?;
+            let ledger = files.ledger().to_owned();
             let copy = move || {
                 // Each pass takes what was added during the one before. What fails is tried again
                 // after a later commit.
-                let _ = connection.execute_batch(&"PRAGMA wal_checkpoint(PASSIVE);".repeat(PASSES));
+                let passes = "PRAGMA wal_checkpoint(PASSIVE);".repeat(PASSES);
+                let _ = copy_log(&connection, &ledger, &passes);
                 connection
             };
             self.working = thread::Builder::new().spawn(copy).ok();

@@ -30,6 +30,12 @@ impl Files {
         self.0.iter().all(|(path, then)| identity(path) == *then)
     }
 
+    /// Whether the ledger's own file is still the one that was opened.
+    pub fn has_same_file(&self) -> bool {
+        let (path, then) = &self.0[0];
+        identity(path) == *then
+    }
+
     /// Whether someone else has started a new write-ahead log.
     pub fn has_another_log(&self) -> bool {
         let (path, then) = &self.0[1];

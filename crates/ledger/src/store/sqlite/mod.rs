@@ -3,6 +3,7 @@
 mod copier;
 mod files;
 mod opening;
+mod overwriting;
 mod turns;
 
 use std::time::Duration;
@@ -13,6 +14,7 @@ use rusqlite::{Connection, ErrorCode, MAIN_DB, ToSql, TransactionState, params_f
 
 use self::copier::Copier;
 use self::files::Files;
+use self::overwriting::{Watch, copy_log};
 use self::turns::Turns;
 use super::tables::Table;
 use super::{Access, Row, Select, Store, Taken, VERSION, Value};
@@ -20,8 +22,9 @@ use crate::error::{Error, Result};
 
 pub struct Sqlite {
     connection: Connection,
-    /// Neither is there for a ledger that can only be read.
+    /// None of these three is there for a ledger that can only be read.
     files: Option<Files>,
+    watch: Option<Watch>,
     turns: Option<Turns>,
     copier: Copier,
     lock_timeout: Duration,
@@ -49,13 +52,33 @@ impl Sqlite {
         self.without_waiting(|| turns.take(self.lock_timeout, || self.run("BEGIN IMMEDIATE")))
     }
 
+    /// Fails if what is written would not reach the ledger that others see.
+    fn check(&mut self) -> Result<()> {
+        if self.is_overwritten()? || self.files.as_ref().is_some_and(|it| !it.are_in_place()) {
+            return Err(Error::Replaced);
+        }
+        Ok(())
+    }
+
+    fn is_overwritten(&mut self) -> Result<bool> {
+        let (Some(files), Some(watch)) = (&self.files, &mut self.watch) else {
+            return Ok(false);
+        };
+        let is_overwritten = (!watch.is_file_intact() && files.has_same_file())
+            || !watch.is_log_intact(&self.connection)?;
+        if is_overwritten {
+            watch.raise_suspicion();
+        }
+        Ok(is_overwritten)
+    }
+
     fn shorten_log(&mut self) -> Result<()> {
         if let Some(files) = &self.files
             && self.copier.is_nearly_done(&self.connection, files)?
         {
             let copy = "PRAGMA wal_checkpoint(FULL)";
             // Another writer, or a reader of older pages, puts it off.
-            self.without_waiting(|| Ok(self.connection.execute_batch(copy)?))?;
+            self.without_waiting(|| copy_log(&self.connection, files.ledger(), copy))?;
         }
         Ok(())
     }
@@ -118,13 +141,6 @@ impl Store for Sqlite {
         self.turns.as_ref().is_none_or(Turns::is_awaited)
     }
 
-    fn check(&mut self) -> Result<()> {
-        match &self.files {
-            Some(files) if !files.are_in_place() => Err(Error::Replaced),
-            _ => Ok(()),
-        }
-    }
-
     fn select(
         &mut self,
         select: &Select,
@@ -173,11 +189,14 @@ impl Drop for Sqlite {
     fn drop(&mut self) {
         // The last connection to close empties the log, and that should be ours.
         self.copier = Copier::default();
-        let Some(files) = self.files.as_ref().filter(|files| !files.are_in_place()) else {
+        let _ = self.rollback();
+        let is_overwritten = self.is_overwritten().unwrap_or(true);
+        let is_changed = |files: &&Files| is_overwritten || !files.are_in_place();
+        let Some(files) = self.files.as_ref().filter(is_changed) else {
             return;
         };
         // This saves what only a deleted log holds, and keeps our log off a file that replaced ours.
-        if !files.has_another_log() {
+        if !is_overwritten && !files.has_another_log() {
             let _ = self.connection.busy_timeout(Duration::from_secs(1));
             let _ = self
                 .connection

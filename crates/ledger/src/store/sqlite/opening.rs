@@ -11,6 +11,7 @@ use rusqlite::{Connection, MAIN_DB, OpenFlags};
 use super::Sqlite;
 use super::copier::Copier;
 use super::files::{self, Files};
+use super::overwriting::{self, Watch};
 use super::turns::Turns;
 use crate::error::{Error, Result};
 use crate::store::{Access, Store, VERSION};
@@ -48,6 +49,7 @@ impl Sqlite {
         Ok(Self {
             connection,
             files: None,
+            watch: None,
             turns: None,
             copier: Copier::default(),
             lock_timeout,
@@ -64,8 +66,11 @@ impl Sqlite {
         if store.connection.is_readonly(MAIN_DB)? {
             return Err(Error::ReadOnly);
         }
+        // SQLite follows links, and keeps its other files beside the real one.
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let found = overwriting::examine(&store.connection, &real).and_then(|()| store.identify());
         // Closing the last connection moves the write-ahead log into the file, which is a change too.
-        let found = store.identify().inspect_err(|_| {
+        let found = found.inspect_err(|_| {
             let keep_the_log = DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
             let _ = store.connection.set_db_config(keep_the_log, had_log);
         })?;
@@ -81,9 +86,8 @@ impl Sqlite {
         if store.version()? < VERSION {
             store.bring_up_to_date(migrate)?;
         }
-        // SQLite follows links, and keeps its other files beside the real one.
-        let real = path.canonicalize();
-        store.files = Some(Files::of(real.as_deref().unwrap_or(path)));
+        store.files = Some(Files::of(&real));
+        store.watch = Some(Watch::of(&store.connection, &real));
         Ok(store)
     }
 
