@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::error::{Error, Result};
 use crate::rows::Rows;
+use crate::rows::call::FORGOTTEN;
 use crate::rows::conversation::ConversationRow;
 use crate::rows::note::Note;
 use crate::rules::reports::{EventReport, Name, Reports, What};
@@ -79,7 +80,7 @@ pub fn apply(session: &mut Session<'_>, reports: &Reports) -> Result<Stored> {
     let (mut stored, mut evidence) = (Stored::default(), Vec::new());
     for report @ EventReport { name, at, what } in &reports.list {
         let (conversation, name) = (named[*name], &reports.names[*name]);
-        if !rules::admits(&rows, conversation, report) {
+        if !rules::admits(&rows, conversation, report, reports.are_imported) {
             if stored.forgotten.last() != Some(&name.key) {
                 stored.forgotten.push(name.key.clone());
             }
@@ -139,8 +140,14 @@ fn load(session: &mut Session<'_>, reports: &Reports) -> Result<Rows> {
             What::Evidence(_) => {}
         }
     }
-    let ids = Select::from(&CALL_IDS).columns("call").by("id", ids);
-    let calls = session.all(&ids, |row| row.int(0))?;
+    let mut calls = Vec::new();
+    session.each(&Select::from(&CALL_IDS).by("id", ids), |row| {
+        match row.int(1)? {
+            FORGOTTEN => rows.call_ids.load(row.array(0)?, FORGOTTEN),
+            call => calls.push(call),
+        }
+        Ok(())
+    })?;
     session.load_calls(&mut rows, &Select::from(&CALLS).by("number", calls))?;
     session.load_calls(&mut rows, &Select::from(&CALLS).by("pairing", pairings))?;
     session.load_notes(&mut rows, &Select::from(&NOTES).by("id", notes))?;

@@ -12,7 +12,7 @@ use crate::location::Identity;
 use crate::rows::Rows;
 use crate::rows::build::Packer;
 use crate::rows::call::{CallRow, Cited, Known, Price, Proof, Role};
-use crate::rows::conversation::{ChainHead, ConversationRow, Whose};
+use crate::rows::conversation::{ChainHead, ConversationRow, Follows, Whose};
 use crate::rows::evidence::Piece;
 use crate::rows::note::{Note, NoteRow};
 use crate::rows::substrate::{Substrate, Substrates};
@@ -155,6 +155,7 @@ impl Migration<'_> {
                 org_id: self.org_id.clone(),
                 last_call,
                 last_act,
+                next_follows: Follows::Head,
             };
             additions.extend(&mut rows, number, &builds.builds, None, head);
         }
@@ -238,7 +239,7 @@ fn call(
         (None, Some(_)) => Price::Missing(format!(
             "{}:{}",
             ran_on.provider,
-            names::model(&ran_on.model)
+            names::stored_model(&ran_on.model)
         )),
         (None, None) => Price::None,
     };

@@ -1,4 +1,4 @@
-//! Removing old builds, damaged builds and whole conversations.
+//! Removing old builds and damaged builds.
 
 use conduct_record_model::Id;
 use conduct_signer::PublicKey;
@@ -8,7 +8,7 @@ use crate::chain::{self, OwnKeys};
 use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::rows::build::Packer;
-use crate::rows::conversation::{ConversationRow, Whose};
+use crate::rows::conversation::ConversationRow;
 use crate::session::Session;
 use crate::store::tables::{BUILDS, CONVERSATIONS};
 use crate::store::{Access, Select, Taken};
@@ -82,81 +82,6 @@ impl Ledger {
             .filter(|it| it.1.head.is_some())
             .map(|it| it.0)
             .collect())
-    }
-
-    /// Deletes a conversation with its events and builds, and tells whether the ledger held it. Only
-    /// its key stays, so that its events are not stored again.
-    pub fn forget(&mut self, lineage: &Id, now: Timestamp) -> Result<bool> {
-        self.write(Access::Durable, |session| {
-            let mut rows = session.rows();
-            let found = session
-                .find(&mut rows, std::slice::from_ref(lineage))?
-                .pop()
-                .flatten();
-            let Some(number) = found.filter(|&it| {
-                rows.conversations
-                    .get(it)
-                    .is_some_and(ConversationRow::has_anything)
-            }) else {
-                return Ok(false);
-            };
-            let second_names = rows
-                .conversations
-                .get(number)
-                .map(|it| it.second_names.clone());
-            let all: Vec<_> = second_names.into_iter().flatten().chain([number]).collect();
-            session.load_numbers(&mut rows, all.iter().copied())?;
-            session.load_whole(&mut rows, &all)?;
-            rows.calls.remove_all();
-            rows.call_ids.remove_all();
-            rows.notes.remove_all();
-            rows.evidence.remove_all();
-            let nobody = Whose {
-                owner: None,
-                ..Whose::mine(session.me)
-            };
-            for &number in &all {
-                rows.edit(number, |it| {
-                    *it = ConversationRow {
-                        joined: it.joined,
-                        second_names: std::mem::take(&mut it.second_names),
-                        forgotten_at: Some(now.as_microsecond()).filter(|_| it.joined.is_none()),
-                        // A build that is being drafted must not be kept.
-                        departures: it.departures + 1,
-                        ..ConversationRow::new(it.key.clone(), it.key.to_string(), nobody.clone())
-                    };
-                });
-            }
-            session.delete(&BUILDS, "conversation", all)?;
-            session.save(&mut rows).map(|()| true)
-        })
-    }
-
-    /// Lets a forgotten conversation be stored again, and tells whether it was one.
-    pub fn unforget(&mut self, lineage: &Id) -> Result<bool> {
-        let forgotten = |session: &mut Session<'_>| {
-            let mut rows = session.rows();
-            let number = session
-                .find(&mut rows, std::slice::from_ref(lineage))?
-                .pop()
-                .flatten();
-            let is_forgotten = |&it: &i64| {
-                rows.conversations
-                    .get(it)
-                    .is_some_and(|it| it.forgotten_at.is_some())
-            };
-            Ok(number.filter(is_forgotten).map(|number| (number, rows)))
-        };
-        if self.read(forgotten)?.is_none() {
-            return Ok(false);
-        }
-        self.write(Access::Durable, |session| {
-            if let Some((number, mut rows)) = forgotten(session)? {
-                rows.edit(number, |it| it.forgotten_at = None);
-                session.save(&mut rows)?;
-            }
-            Ok(true)
-        })
     }
 }
 

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use conduct_events::{ConversationId, Event, EventId, EventKind};
-use conduct_record_model::Digest;
+use conduct_record_model::{Digest, Id};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::applying::{Stored, apply, conflict};
 use crate::bookmarks;
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::rows::note::{Note, NoteRow};
+use crate::rows::note::{Note, NoteId, NoteRow};
 use crate::rules::reports::Reports;
 use crate::rules::{self, Effect};
 use crate::session::Session;
@@ -42,7 +42,7 @@ impl Ledger {
     ) -> Result<Stored> {
         let events = Vec::from_iter(events);
         if events.len() > STEP {
-            self.read(|session| refuse_conflicts(session, &events))?;
+            self.read(|session| refuse_conflicts(session, notes_to_compare(&events)))?;
         }
         let (mut stored, mut rest) = (Stored::default(), &events[..]);
         let mut is_done = events.is_empty() && bookmarks.is_empty();
@@ -117,23 +117,35 @@ impl Ledger {
     }
 }
 
+/// A note with its id, its time and its conversation's key.
+type ReportedNote = (NoteId, Timestamp, Note, Id);
+
+fn notes_to_compare(events: &[&Event]) -> Vec<ReportedNote> {
+    // The other kinds say nothing that could differ.
+    let has_value = |it: &Note| !matches!(it, Note::PersonMessage | Note::Compaction);
+    let reported = |event: &&Event| {
+        let note = Note::of(&event.kind).filter(has_value)?;
+        Some((
+            note.id(event.id.to_bytes()),
+            event.at,
+            note,
+            event.conversation.lineage_key(),
+        ))
+    };
+    events.iter().filter_map(reported).collect()
+}
+
 /// Finds what would stop a later step, before the first is stored.
-fn refuse_conflicts(session: &mut Session<'_>, events: &[&Event]) -> Result<()> {
-    let note = |event: &Event| Note::of(&event.kind).map(|it| (it.id(event.id.to_bytes()), it));
-    // Only these kinds say anything that could differ.
-    let has_value = |it: &(_, Note)| !matches!(it.1, Note::PersonMessage | Note::Compaction);
-    let notes = events
-        .iter()
-        .filter_map(|event| Some((event, note(event).filter(has_value)?)));
-    let (notes, mut rows) = (notes.collect::<Vec<_>>(), session.rows());
+pub fn refuse_conflicts(session: &mut Session<'_>, notes: Vec<ReportedNote>) -> Result<()> {
+    let mut rows = session.rows();
     session.load_notes(
         &mut rows,
-        &Select::from(&NOTES).by("id", notes.iter().map(|it| it.1.0)),
+        &Select::from(&NOTES).by("id", notes.iter().map(|it| it.0)),
     )?;
     rows.next_number = i64::MIN;
-    for (event, (id, note)) in notes {
-        if rules::add_note(&mut rows, 0, id, event.at, &note) == Effect::Conflict {
-            return Err(conflict(&note, event.conversation.lineage_key(), event.at));
+    for (id, at, note, lineage) in notes {
+        if rules::add_note(&mut rows, 0, id, at, &note) == Effect::Conflict {
+            return Err(conflict(&note, lineage, at));
         }
     }
     Ok(())

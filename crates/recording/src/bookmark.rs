@@ -5,6 +5,7 @@ use std::fs::Metadata;
 use std::time::UNIX_EPOCH;
 
 use conduct_agent_log::Position;
+use conduct_ledger::Moment;
 use conduct_record_model::Digest;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,9 @@ pub(crate) struct Bookmark {
     pub position: Option<Position>,
     /// The ids of the conversations in it.
     pub conversations: BTreeSet<String>,
+    /// The ledger's moment before it was read.
+    #[serde(default)]
+    pub read_at: Moment,
 }
 
 /// What changes when a file does.

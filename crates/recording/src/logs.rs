@@ -8,7 +8,7 @@ use conduct_agent_log::{FORMATS, Work};
 use conduct_events::ConversationId;
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
-use conduct_record_model::Digest;
+use conduct_record_model::{Digest, Id};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
@@ -220,8 +220,9 @@ impl Logs {
         });
     }
 
-    /// Learns how much of each log `ledger` has already.
-    pub(crate) fn recall(&mut self, ledger: &Ledger) -> Result<(), Error> {
+    /// Learns how much of each log `ledger` has already, and gives the keys of their conversations
+    /// that it has forgotten. A log with one that was let back in since is to be read whole.
+    pub(crate) fn recall(&mut self, ledger: &Ledger) -> Result<Vec<Id>, Error> {
         let sources: Vec<_> = self.each.iter().filter_map(|log| log.source).collect();
         let stored: HashMap<_, _> = sources.iter().zip(ledger.bookmarks(&sources)?).collect();
         for log in &mut self.each {
@@ -229,6 +230,23 @@ impl Logs {
                 log.bookmark = bookmark::parse(stored.as_deref()).unwrap_or_default();
             }
         }
-        Ok(())
+
+        let conversations = self.each.iter().flat_map(Log::conversations);
+        let keys: Vec<_> = conversations.map(|it| it.lineage_key()).collect();
+        let forgettings = ledger.forgettings(&keys)?;
+        let mut rest = &forgettings[..];
+        for Log { bookmark, .. } in &mut self.each {
+            let its = rest
+                .split_off(..bookmark.conversations.len())
+                .unwrap_or_default();
+            if its.iter().any(|it| it.undone > Some(bookmark.read_at)) {
+                *bookmark = bookmark::Bookmark::default();
+            }
+        }
+        let forgotten = keys
+            .into_iter()
+            .zip(forgettings)
+            .filter(|it| it.1.is_in_force);
+        Ok(forgotten.map(|it| it.0).collect())
     }
 }

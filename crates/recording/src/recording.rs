@@ -115,9 +115,13 @@ impl Recording<'_> {
             ..Recorded::default()
         };
         self.logs.sort();
+        let now = ledger.moment()?;
         // The chosen conversation may be one that was forgotten after its log was read.
         if self.chosen.is_none() {
-            self.logs.recall(ledger)?;
+            recorded.forgotten = self.logs.recall(ledger)?;
+        }
+        for log in &mut self.logs.each {
+            log.bookmark.read_at = now;
         }
         let mut remains = self.store_events(ledger, &mut recorded)?;
         let conversations = self.chosen_of(&remains.conversations, &mut recorded);

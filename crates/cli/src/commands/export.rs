@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<Status> {
     ));
     for key in &exported.damaged {
         output::error(&anyhow!(
-            "a build of {key} is damaged, so it and those before it are left out; {}",
+            "a build of {key} is damaged, and is left out; {}",
             ledger::AFTER_DAMAGE
         ));
     }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::status::Status;
@@ -38,6 +38,11 @@ pub fn run(args: &Args) -> Result<Status> {
             "{key} has another chain of builds here, which stays; only its events were imported"
         ));
     }
+    for key in &imported.conflicting {
+        output::error(&anyhow!(
+            "{key} is left out: one of its events has the `id` of a different event in this ledger"
+        ));
+    }
     let (events, builds) = (&imported.events, imported.builds);
     output::print(format_args!(
         "conversations: {} ({} new), new or updated events: {}, new builds: {builds}\n",
@@ -45,5 +50,9 @@ pub fn run(args: &Args) -> Result<Status> {
         events.new_lineages.len(),
         events.added + events.updated,
     ))?;
-    Ok(Status::Success)
+    Ok(if imported.conflicting.is_empty() {
+        Status::Success
+    } else {
+        Status::Failed
+    })
 }

@@ -12,6 +12,7 @@ use super::all_substrates;
 use super::cursor::Cursor;
 use crate::error::Result;
 use crate::ledger::Ledger;
+use crate::names;
 use crate::rows::Rows;
 use crate::rows::call::Price;
 use crate::session::Session;
@@ -82,9 +83,9 @@ pub struct CheckpointFilter<'a> {
 impl CheckpointFilter<'_> {
     /// The calls of each substrate that passes, which an index has in order of time.
     fn select(&self, session: &mut Session<'_>) -> Result<Select> {
+        let agent = self.agent.map(names::agent);
         let substrates = all_substrates(session)?.into_iter().filter(|(_, it)| {
-            self.agent
-                .is_none_or(|agent| it.agent.as_ref() == Some(agent))
+            (agent.is_none() || it.agent == agent)
                 && self.ran_on.is_none_or(|passes| passes(&it.fingerprint))
         });
         let substrates = substrates.map(|it| it.0);

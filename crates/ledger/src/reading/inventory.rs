@@ -68,16 +68,18 @@ impl Ledger {
                 &Select::from(&CONVERSATIONS).order("number"),
                 ConversationRow::read,
             )?;
-            let key_of = |number: &i64| {
+            let keys_of = |number: &i64| {
                 let position = all.binary_search_by_key(number, |it| it.0).ok()?;
-                Some(all[position].1.record_key().clone())
+                let it = &all[position].1;
+                Some(it.signed_as.iter().chain([&it.key]).cloned())
             };
             let lineage = |it: &ConversationRow| InventoryLineage {
                 key: it.key.clone(),
                 other_keys: it
                     .second_names
                     .iter()
-                    .filter_map(key_of)
+                    .filter_map(keys_of)
+                    .flatten()
                     .chain(it.signed_as.clone())
                     .collect(),
                 head: it.head.as_ref().map(|head| head.digest),

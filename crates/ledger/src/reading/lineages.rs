@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::cursor::Cursor;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
+use crate::names;
 use crate::organization::Organizations;
 use crate::rows::conversation::ConversationRow;
 use crate::rows::substrate::Substrates;
@@ -20,10 +21,10 @@ use crate::store::tables::CONVERSATIONS;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Lineage {
-    /// What the ledger knows it by.
+    /// What the ledger knows it by, and signs it under.
     pub key: Id,
-    /// The lineage key in its records. Only an imported day's may differ from `key`.
-    pub record_key: Id,
+    /// The lineage key that an imported day was signed under before.
+    pub former_key: Option<Id>,
     /// Its reporter's id for it.
     pub conversation: ConversationId,
     /// Whose it is, unless the ledger has only ever had one user.
@@ -86,7 +87,7 @@ impl LineageFilter<'_> {
             && self.after.is_none_or(|after| it.cursor < after)
             && self
                 .agent
-                .is_none_or(|agent| it.agents.contains(agent.as_str()))
+                .is_none_or(|agent| it.agents.contains(names::agent(agent).as_str()))
     }
 }
 
@@ -179,7 +180,7 @@ fn describe(session: &mut Session<'_>, rows: Vec<(i64, ConversationRow)>) -> Res
             && head.is_some_and(|head| head.org_id == *organizations.of(&it.whose));
         let has_price = it.models_to_price().next().is_none();
         Ok(Lineage {
-            record_key: it.record_key().clone(),
+            former_key: it.signed_as.clone(),
             conversation: ConversationId::new(&it.name),
             owner: it.whose.shown(session.me),
             is_mine: session.me.is(&it.whose.client),

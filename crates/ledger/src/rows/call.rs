@@ -10,6 +10,9 @@ use super::columns::{Uuid, to_json};
 use crate::error::{Error, Result};
 use crate::store::{Row, Value};
 
+/// What the checkpoint id of a forgotten call leads to. No row has this number.
+pub const FORGOTTEN: i64 = 0;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallRow {
     pub conversation: i64,

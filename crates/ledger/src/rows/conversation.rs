@@ -24,7 +24,7 @@ pub struct ConversationRow {
     pub name: String,
     /// Whether the name stands for an agent's day, which each client has its own of.
     pub is_day: bool,
-    /// The lineage key in its builds, if they came from a ledger where it had another.
+    /// The lineage key in builds that came from a ledger where it had another.
     pub signed_as: Option<Id>,
     pub whose: Whose,
     /// Whether anyone but a gateway has reported a call. The first who did owns it.
@@ -34,6 +34,9 @@ pub struct ConversationRow {
     /// Those that are second names of this one.
     pub second_names: Vec<i64>,
     pub forgotten_at: Option<i64>,
+    /// The next unused row number just after it was last let back in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub restored: Option<i64>,
     /// Whether a count of zero messages from a person means that there were none.
     pub reports_messages: bool,
     /// Models whose calls are left out of the cost for as long as they have no price.
@@ -92,6 +95,18 @@ pub struct ChainHead {
     /// It cites the conversation's calls and acts up to these numbers.
     pub last_call: i64,
     pub last_act: i64,
+    #[serde(default)]
+    pub next_follows: Follows,
+}
+
+/// What a conversation's next build links to. A chain has one lineage key, so it cannot follow a
+/// build that was imported with another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Follows {
+    #[default]
+    Head,
+    /// The last build under the conversation's own key, if there was one.
+    Earlier(Option<Digest>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,6 +198,7 @@ impl ConversationRow {
             joined: None,
             second_names: Vec::new(),
             forgotten_at: None,
+            restored: None,
             reports_messages: false,
             without_price: BTreeSet::new(),
             totals: RunningTotals::default(),
@@ -210,12 +226,8 @@ impl ConversationRow {
         self.has_anything()
             || self.joined.is_some()
             || self.forgotten_at.is_some()
+            || self.restored.is_some()
             || !self.second_names.is_empty()
-    }
-
-    /// The lineage key in its records.
-    pub fn record_key(&self) -> &Id {
-        self.signed_as.as_ref().unwrap_or(&self.key)
     }
 
     pub fn cites_call(&self, number: i64) -> bool {

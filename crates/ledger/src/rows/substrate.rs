@@ -96,8 +96,10 @@ impl Substrates {
             return id;
         }
         let mut kept = reported.clone();
-        kept.fingerprint.model = names::model(&kept.fingerprint.model);
-        let served_by = kept.served_by.as_ref().map(names::model);
+        kept.fingerprint.model = names::stored_model(&kept.fingerprint.model);
+        kept.fingerprint.sdk = kept.fingerprint.sdk.as_ref().map(names::stored_sdk);
+        kept.agent = kept.agent.as_ref().map(names::agent);
+        let served_by = kept.served_by.as_ref().map(names::stored_model);
         kept.served_by = served_by.filter(|model| *model != kept.fingerprint.model);
         let id = i64::from_le_bytes(short_hash(to_json(&kept)));
         if !self.by_id.knows(id) {

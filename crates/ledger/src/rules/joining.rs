@@ -24,6 +24,7 @@ pub fn join(rows: &mut Rows, second: i64, first: i64) -> i64 {
         it.reports_messages |= joining.reports_messages;
         it.without_price.extend(joining.without_price);
         it.signing_keys.extend(joining.signing_keys);
+        it.restored = it.restored.max(joining.restored);
         it.revision += 1;
         if joining.has_log && !it.has_log {
             (it.whose, it.has_log) = (joining.whose, true);

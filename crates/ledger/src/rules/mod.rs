@@ -7,9 +7,10 @@ pub mod reports;
 
 use jiff::Timestamp;
 
-use self::reports::{EventReport, Name, What};
+use self::reports::{Day, EventReport, Name, What};
 use crate::error::Result;
 use crate::rows::Rows;
+use crate::rows::call::{FORGOTTEN, Role};
 use crate::rows::conversation::ConversationRow;
 use crate::rows::evidence::{EvidenceRow, Piece};
 use crate::rows::note::{Note, NoteId, NoteRow};
@@ -26,23 +27,30 @@ pub enum Effect {
 
 /// The conversation with this name, before any join. It is made if need be.
 pub fn conversation(rows: &mut Rows, name: &Name) -> i64 {
-    let Some(&number) = name.keys().find_map(|key| rows.keys.get(key)) else {
-        let number = rows.number();
-        let mut new =
-            ConversationRow::new(name.key.clone(), name.shown.clone(), name.whose.clone());
-        new.is_day = name.is_day;
+    let own_day = name.own_key.as_ref().filter(|_| name.day == Day::Likely);
+    let find = |key| {
+        let number = *rows.keys.get(key)?;
+        let is_anothers =
+            own_day.is_some_and(|own| own != key) && rows.conversations.get(number)?.is_day;
+        (!is_anothers).then_some(number)
+    };
+    let Some(number) = name.keys().find_map(find) else {
+        let (number, key) = (rows.number(), own_day.unwrap_or(&name.key));
+        let mut new = ConversationRow::new(key.clone(), name.shown.clone(), name.whose.clone());
+        new.is_day = name.day != Day::No;
         rows.conversations.put(number, new);
-        rows.keys.insert(name.key.clone(), number);
+        rows.keys.insert(key.clone(), number);
         return number;
     };
+    let is_day = name.day == Day::Certain;
     let learns = |it: &ConversationRow| {
         let has_no_name = it.name == it.key.as_str() && it.forgotten_at.is_none();
-        (has_no_name && it.name != name.shown) || (name.is_day && !it.is_day)
+        (has_no_name && it.name != name.shown) || (is_day && !it.is_day)
     };
     if rows.conversations.get(number).is_some_and(learns) {
         rows.edit(number, |it| {
             it.name.clone_from(&name.shown);
-            it.is_day |= name.is_day;
+            it.is_day |= is_day;
         });
     }
     number
@@ -50,14 +58,23 @@ pub fn conversation(rows: &mut Rows, name: &Name) -> i64 {
 
 /// Whether a report may be stored. After a conversation is forgotten, only a new call at the
 /// gateway starts it again, since nothing else would keep that call.
-pub fn admits(rows: &Rows, conversation: i64, report: &EventReport) -> bool {
-    let Some(conversation) = rows.conversations.get(rows.resolve(conversation)) else {
+pub fn admits(rows: &Rows, conversation: i64, report: &EventReport, is_imported: bool) -> bool {
+    let conversation = rows.conversations.get(rows.resolve(conversation));
+    let Some((conversation, forgotten_at)) =
+        conversation.and_then(|it| Some((it, it.forgotten_at?)))
+    else {
         return true;
     };
-    let is_at_gateway = matches!(&report.what, What::Call(call) if call.known.gateway.is_some());
-    conversation.forgotten_at.is_none_or(|forgotten_at| {
-        report.at.as_microsecond() > forgotten_at && (is_at_gateway || conversation.is_held())
-    })
+    let is_later = report.at.as_microsecond() > forgotten_at;
+    match &report.what {
+        // Its id tells that it is new, whatever the two machines' clocks say.
+        What::Call(call) if call.known.gateway.is_some() => {
+            let id = call.known.id(Role::Checkpoint);
+            id.and_then(|id| rows.call_ids.get(id)) != Some(&FORGOTTEN)
+                && (is_later || !is_imported)
+        }
+        _ => is_later && conversation.is_held(),
+    }
 }
 
 pub use calls::add_call;

@@ -21,6 +21,32 @@ pub struct Reports {
     pub names: Vec<Name>,
     pub list: Vec<EventReport>,
     pub substrates: Substrates,
+    /// Whether they are another ledger's, and so are no news of a call that was just made.
+    pub are_imported: bool,
+}
+
+/// Whether a name stands for an agent's day, which each client has its own of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Day {
+    No,
+    /// It reads as one, and is one unless the ledger has it as another kind of conversation.
+    Likely,
+    Certain,
+}
+
+impl Day {
+    fn of(event: &Event) -> Self {
+        match &event.kind {
+            EventKind::Call(call) if call.naming == Naming::Day => Self::Certain,
+            EventKind::Call(call) if is_at_gateway(call) => Self::No,
+            _ if names::reads_as_a_day(&event.conversation) => Self::Likely,
+            _ => Self::No,
+        }
+    }
+}
+
+fn is_at_gateway(call: &Call) -> bool {
+    call.naming != Naming::Own || (call.agent.is_some() && call.checkpoint_id.is_some())
 }
 
 /// How a report names its conversation.
@@ -30,7 +56,7 @@ pub struct Name {
     /// The key of the reporter's own conversation of that name, which comes first if there is one.
     pub own_key: Option<Id>,
     pub shown: String,
-    pub is_day: bool,
+    pub day: Day,
     pub whose: Whose,
 }
 
@@ -66,18 +92,18 @@ impl Name {
     }
 
     /// A day is its client's own. The plain key is for the one who made the ledger.
-    pub fn new(conversation: &ConversationId, is_day: bool, whose: Whose, me: &Identity) -> Self {
+    pub fn new(conversation: &ConversationId, day: Day, whose: Whose, me: &Identity) -> Self {
         let key = conversation.lineage_key();
         let scoped = (whose.client != me.ledger).then(|| names::scoped(&key, &whose.client));
         let (key, own_key) = match scoped {
-            Some(scoped) if is_day => (scoped, None),
+            Some(scoped) if day == Day::Certain => (scoped, None),
             scoped => (key, scoped),
         };
         Self {
             key,
             own_key,
             shown: names::conversation(conversation),
-            is_day,
+            day,
             whose,
         }
     }
@@ -87,10 +113,10 @@ impl Reports {
     pub fn of(events: &[&Event], me: &Identity, prices: &Prices) -> Self {
         let (mut reports, mut places) = (Self::default(), HashMap::new());
         for event in events {
-            let is_day = matches!(&event.kind, EventKind::Call(call) if call.naming == Naming::Day);
-            let place = places.entry((&event.conversation, is_day));
+            let day = Day::of(event);
+            let place = places.entry((&event.conversation, day));
             let name = *place.or_insert_with(|| {
-                let name = Name::new(&event.conversation, is_day, Whose::mine(me), me);
+                let name = Name::new(&event.conversation, day, Whose::mine(me), me);
                 reports.names.push(name);
                 reports.names.len() - 1
             });
@@ -111,8 +137,7 @@ impl Reports {
     }
 
     fn call(&mut self, id: EventId, at: Timestamp, call: &Call, prices: &Prices) -> CallReport {
-        let is_at_gateway =
-            call.naming != Naming::Own || (call.agent.is_some() && call.checkpoint_id.is_some());
+        let is_at_gateway = is_at_gateway(call);
         let checkpoint = call
             .checkpoint_id
             .map(|it| (it.to_bytes(), Role::Checkpoint));
@@ -176,7 +201,7 @@ pub fn price(
         Some(Err(unpriced)) => Price::Missing(format!(
             "{}:{}",
             ran_on.provider,
-            names::model(&unpriced.model)
+            names::stored_model(&unpriced.model)
         )),
     }
 }

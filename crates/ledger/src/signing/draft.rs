@@ -14,7 +14,7 @@ use crate::error::{BuildError, Result};
 use crate::organization::Organizations;
 use crate::rows::build::BuildRow;
 use crate::rows::call::Cited;
-use crate::rows::conversation::{ChainHead, ConversationRow};
+use crate::rows::conversation::{ChainHead, ConversationRow, Follows};
 use crate::rows::note::NoteRow;
 use crate::session::Session;
 use crate::store::Select;
@@ -123,6 +123,7 @@ impl<'a> Drafter<'a> {
             };
             let warning = clock::time_for(conversation, self.now).1;
             if conversation.revision == conversation.built_revision
+                && head.next_follows == Follows::Head
                 && head.org_id == *org_id
                 && self.is_trusted(&signed)
                 && warning.is_none_or(|it| !it.trusts_the_clock)
@@ -169,6 +170,13 @@ impl<'a> Drafter<'a> {
 
         let goes_back = warning.is_some_and(|it| it.trusts_the_clock);
         let previous = match (&job.previous, &job.conversation.head) {
+            (
+                _,
+                Some(ChainHead {
+                    next_follows: Follows::Earlier(own),
+                    ..
+                }),
+            ) => own.map_or(Previous::None, Previous::Digest),
             (Some(build), _) if !goes_back => Previous::Build(build),
             (_, Some(head)) => Previous::Digest(head.digest),
             (_, None) => Previous::None,
@@ -194,6 +202,7 @@ impl<'a> Drafter<'a> {
                         org_id: job.org_id,
                         last_call,
                         last_act,
+                        next_follows: Follows::Head,
                     },
                 };
                 (Ok(new), Some(next))

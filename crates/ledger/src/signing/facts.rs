@@ -24,7 +24,7 @@ pub fn of(
     let time = Time::from_unix_millis(built_at.as_millisecond()).map_err(|_| Error::Clock)?;
     Ok(Facts {
         org_id,
-        lineage_key: conversation.record_key().clone(),
+        lineage_key: conversation.key.clone(),
         cost: notes.cost(&conversation.totals, time.clone()),
         goal: notes.goal(&conversation.totals),
         people: notes.people(conversation.reports_messages),

@@ -90,7 +90,7 @@ pub static CALLS: Table = Table {
     ],
 };
 
-/// Every id that a call was reported under. One without its call was forgotten.
+/// Every id that a call was reported under. Of a forgotten call, only the gateway's stays.
 pub static CALL_IDS: Table = Table {
     name: "conduct_call_ids",
     columns: &[("id", Bytes), ("call", Int)],

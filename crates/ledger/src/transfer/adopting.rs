@@ -3,12 +3,13 @@
 //! Its next build must extend the imported one, so its calls and acts are put in that build's order.
 //! That moves only rows which no build has cited.
 
-use super::section::{Record, Section};
+use super::lines::Record;
+use super::section::Section;
 use crate::chain::{self, Additions};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::rows::call::{CallRow, Known, Price};
-use crate::rows::conversation::{ChainHead, ConversationRow};
+use crate::rows::conversation::{ChainHead, ConversationRow, Follows};
 use crate::rows::note::NoteRow;
 use crate::session::Session;
 
@@ -30,28 +31,27 @@ pub fn adopt(
     else {
         return Ok(Adopted::Builds(0));
     };
-    let new = match ours.head.as_ref().map(|head| head.digest) {
-        _ if chain::find(session, &builds[0].digest)?.is_some() => 0,
-        Some(head) if section.follows != Some(head) => {
-            match builds.iter().position(|it| it.digest == head) {
-                Some(position) => position,
-                None => return Ok(Adopted::Diverged),
-            }
-        }
-        _ => builds.len(),
-    };
-    if new == 0 {
+    let head = ours.head.as_ref().map(|head| head.digest);
+    if head == Some(newest.digest) || chain::find(session, &newest.digest)?.is_some() {
         return Ok(Adopted::Builds(0));
     }
+    let new = match head.filter(|&head| section.follows != Some(head)) {
+        None => builds.len(),
+        Some(head) => match builds.iter().position(|it| it.digest == head) {
+            Some(position) => position,
+            None => return Ok(Adopted::Diverged),
+        },
+    };
 
     session.load_whole(rows, &[number])?;
     let head = ChainHead {
         number: None,
-        digest: builds[0].digest,
+        digest: newest.digest,
         built_at: newest.built_at,
         org_id: newest.org_id.clone(),
         last_call: order_calls(rows, number, &ours, section, newest),
         last_act: order_acts(rows, number, &ours, section, newest),
+        next_follows: next_follows(&ours, section, newest),
     };
     let mut additions = Additions::default();
     additions.extend(rows, number, &builds[..new], builds.get(new), head);
@@ -69,13 +69,30 @@ pub fn adopt(
         section.notes.len(),
     );
     rows.edit(number, |it| {
-        it.signed_as = Some(newest.lineage_key.clone()).filter(|key| *key != it.key);
+        if let Some(head) = &mut it.head {
+            let is_kept = builds.first().is_some_and(|it| it.digest == head.digest);
+            head.number = head.number.filter(|_| is_kept);
+        }
+        let is_renamed = newest.lineage_key != it.key;
+        let other_key = section.ends.keys().filter(|key| **key != it.key).min();
+        it.signed_as = other_key.cloned().or(it.signed_as.take());
         it.signing_keys.extend(section.signing_keys.iter().cloned());
         it.built_revision = it.revision;
         let is_the_same = (it.totals.calls, it.totals.nanos, notes) == theirs;
-        it.revision += u64::from(!section.header.is_current || !is_the_same);
+        it.revision += u64::from(is_renamed || !section.header.is_current || !is_the_same);
     });
     Ok(Adopted::Builds(new))
+}
+
+fn next_follows(ours: &ConversationRow, section: &Section, newest: &Record) -> Follows {
+    if newest.lineage_key == ours.key {
+        return Follows::Head;
+    }
+    let stored = ours.head.as_ref().and_then(|head| match head.next_follows {
+        Follows::Head => Some(head.digest),
+        Follows::Earlier(own) => own,
+    });
+    Follows::Earlier(section.ends.get(&ours.key).copied().or(stored))
 }
 
 /// How many stored rows are already where they are wanted, the number of the last of those, and the

@@ -7,14 +7,14 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 use sha2::{Digest as _, Sha256};
 
-use super::lines::{ExportLine, Header, Hex, VERSION};
+use super::lines::{ExportLine, Header, Hex, Record, VERSION};
 use crate::chain;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::organization::Organizations;
 use crate::rows::Rows;
 use crate::rows::call::CallRow;
-use crate::rows::conversation::ConversationRow;
+use crate::rows::conversation::{ConversationRow, Follows};
 use crate::rows::evidence::EvidenceRow;
 use crate::rows::note::NoteRow;
 use crate::rows::to_json;
@@ -32,7 +32,7 @@ pub struct Exported {
     pub calls: u64,
     /// Their builds.
     pub builds: u64,
-    /// The keys of those with a damaged build. That and the builds before it were left out.
+    /// The keys of those with a damaged build, which was left out.
     pub damaged: Vec<Id>,
 }
 
@@ -155,6 +155,7 @@ fn header(
         reports_messages: it.reports_messages,
         without_price: it.without_price.clone(),
         is_current: it.revision == it.built_revision,
+        span: it.totals.span,
     }))
 }
 
@@ -177,14 +178,17 @@ fn section(
             .order("number")
     };
     let raw = |json: &str| RawValue::from_string(json.into()).map_err(Error::damaged);
+    let (mut calls, mut acts) = (0, 0);
     session.each(&of(&CALLS), |row| {
+        calls += usize::from(it.cites_call(row.int(0)?));
         writer.line(&ExportLine::of_call(
             CallRow::read(row)?.1,
             &rows.substrates,
         )?)
     })?;
     session.each(&of(&NOTES), |row| {
-        let note = NoteRow::read(row)?.1;
+        let (number, note) = NoteRow::read(row)?;
+        acts += usize::from(note.note.is_act() && it.lists_act(number));
         writer.line(&ExportLine::Note {
             id: note.id.and_then(|id| id.first_chunk().copied()).map(Hex),
             at: note.at.as_microsecond(),
@@ -200,20 +204,28 @@ fn section(
         })
     })?;
 
-    // Without its end, what is left of a chain would be extended from the wrong build.
-    let mut is_sound = it.head.as_ref().is_none_or(|head| head.number.is_some());
-    chain::walk(session, number, |_, build, statement| {
-        let record = is_sound.then(|| build.open(statement)).flatten();
-        is_sound = record.is_some();
-        writer.exported.builds += u64::from(is_sound);
-        record.map_or(Ok(()), |record| {
-            writer.line(&ExportLine::Build(raw(record.json())?))
-        })
+    let (mut has_head, mut is_damaged) = (false, false);
+    chain::walk(session, number, |number, build, statement| {
+        let Some(record) = build.open(statement) else {
+            is_damaged = true;
+            return Ok(());
+        };
+        has_head |= it.head.as_ref().is_some_and(|it| it.number == Some(number));
+        writer.exported.builds += 1;
+        writer.line(&ExportLine::Build(raw(record.json())?))
     })?;
-    writer
-        .exported
-        .damaged
-        .extend((!is_sound).then_some(it.key));
+    if let Some(head) = it.head.filter(|_| !has_head) {
+        let other_key = it.signed_as.filter(|_| head.next_follows != Follows::Head);
+        writer.line(&ExportLine::LostBuild(Box::new(Record {
+            digest: head.digest,
+            lineage_key: other_key.unwrap_or_else(|| it.key.clone()),
+            org_id: head.org_id,
+            built_at: head.built_at,
+            calls,
+            acts,
+        })))?;
+    }
+    writer.exported.damaged.extend(is_damaged.then_some(it.key));
     let sha256 = Digest::from_bytes(writer.hash.finalize_reset().into());
     writer.line(&ExportLine::EndOfConversation { sha256 })
 }

@@ -14,11 +14,11 @@ use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::location::Identity;
 use crate::rows::conversation::Whose;
-use crate::rules::reports::{CallReport, EventReport, Name, Reports, What};
+use crate::rules::reports::{CallReport, Day, EventReport, Name, Reports, What};
 use crate::rules::{self, joining};
 use crate::session::Session;
 use crate::store::Access;
-use crate::storing::STEP;
+use crate::storing::{STEP, refuse_conflicts};
 
 /// Far above the longest line, which is a record of 1 MiB.
 const MAX_LINE_BYTES: u64 = 8 << 20;
@@ -36,6 +36,9 @@ pub struct Imported {
     /// The keys of conversations whose builds were left out, because they do not extend the chain
     /// that the ledger has. Their events were stored.
     pub diverged: Vec<Id>,
+    /// The keys of conversations that were left out, because an event of theirs has the id of a
+    /// different one in the ledger.
+    pub conflicting: Vec<Id>,
 }
 
 struct ImportReader<'a> {
@@ -123,7 +126,12 @@ impl Ledger {
             for count in 0.. {
                 match reader.expect()? {
                     ExportLine::Conversation(header) => {
-                        self.store_section(&reader.section(header)?, &mut imported)?;
+                        match self.store_section(&reader.section(header)?, &mut imported) {
+                            Err(Error::Conflict { lineage, .. }) => {
+                                imported.conflicting.push(lineage);
+                            }
+                            outcome => outcome?,
+                        }
                     }
                     ExportLine::EndOfExport { conversations } if conversations == count => break,
                     ExportLine::EndOfExport { .. } => {
@@ -141,12 +149,33 @@ impl Ledger {
     }
 
     fn store_section(&self, section: &Section, imported: &mut Imported) -> Result<()> {
+        if let Some(first) = section
+            .header
+            .joined
+            .as_ref()
+            .filter(|_| !imported.conflicting.is_empty())
+            && imported
+                .conflicting
+                .contains(&self.read(|it| Ok(name(first, it.me).key))?)
+        {
+            return Ok(());
+        }
+        if section.calls.len() + section.notes.len() > STEP {
+            self.read(|session| {
+                let key = name(&section.header, session.me).key;
+                let notes = section.notes.iter();
+                let notes =
+                    notes.filter_map(|it| Some((it.id?, it.at, it.note.clone(), key.clone())));
+                refuse_conflicts(session, notes.collect())
+            })?;
+        }
         let mut reports = reports(section).peekable();
         loop {
             let mut step = Reports {
                 names: Vec::new(),
                 list: reports.by_ref().take(STEP).collect(),
                 substrates: section.substrates.clone(),
+                are_imported: true,
             };
             let is_last = reports.peek().is_none();
             let (stored, adopted) = self.write(Access::Write, |session| {
@@ -178,7 +207,7 @@ fn name(header: &Header, me: &Identity) -> Name {
     };
     Name::new(
         &ConversationId::new(header.name.as_str()),
-        header.is_day,
+        if header.is_day { Day::Certain } else { Day::No },
         whose,
         me,
     )
@@ -225,6 +254,7 @@ fn finish(session: &mut Session<'_>, section: &Section) -> Result<(Id, Adopted)>
 
     let adopted = adopt(session, &mut rows, number, section)?;
     rows.edit(rows.resolve(number), |it| {
+        it.totals.span = it.totals.span.or(header.span);
         it.without_price
             .extend(header.without_price.iter().cloned());
     });

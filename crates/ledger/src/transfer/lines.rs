@@ -1,7 +1,8 @@
 //! The lines of an export.
 //!
 //! After the first line come the conversations. Each is its own line, its calls, notes and evidence
-//! in the order stored, its builds newest first, and a line with the SHA-256 of all those.
+//! in the order stored, its builds newest first, the end of its chain if that build is lost, and a
+//! line with the SHA-256 of all those.
 
 use std::collections::BTreeSet;
 
@@ -46,6 +47,8 @@ pub enum ExportLine {
         is: Box<RawValue>,
     },
     Build(Box<RawValue>),
+    /// The newest build was damaged. The next must follow it all the same.
+    LostBuild(Box<Record>),
     EndOfConversation {
         sha256: Digest,
     },
@@ -69,6 +72,21 @@ pub struct Header {
     pub without_price: BTreeSet<String>,
     /// Whether its newest build has all its events.
     pub is_current: bool,
+    /// The times of its first and last events, which may count elsewhere by now.
+    pub span: Option<(i64, i64)>,
+}
+
+/// What the ledger needs to know of a build.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Record {
+    pub digest: Digest,
+    pub lineage_key: Id,
+    pub org_id: Id,
+    pub built_at: i64,
+    /// How many calls and acts it lists.
+    pub calls: usize,
+    pub acts: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -212,5 +230,8 @@ impl CallLine {
 pub fn model_name(text: &str) -> Option<String> {
     let (provider, model) = text.split_once(':')?;
     let provider: conduct_substrate::Provider = provider.parse().ok()?;
-    Some(format!("{provider}:{}", names::model(&model.parse().ok()?)))
+    Some(format!(
+        "{provider}:{}",
+        names::stored_model(&model.parse().ok()?)
+    ))
 }

@@ -1,5 +1,7 @@
 //! One conversation of an export, read and checked before any of it is stored.
 
+use std::collections::HashMap;
+
 use conduct_canonical_json::{Document, Value};
 use conduct_record_model::allowlist::{self, Purpose};
 use conduct_record_model::read::unix_millis;
@@ -7,7 +9,7 @@ use conduct_record_model::{ConductRecordV1, ConductRecordV2, Digest, Id, Shaped,
 use conduct_signer::Signed;
 use jiff::Timestamp;
 
-use super::lines::{ExportLine, Header, model_name};
+use super::lines::{ExportLine, Header, Record, model_name};
 use crate::rows::build::Packer;
 use crate::rows::call::{Cited, Known};
 use crate::rows::evidence::Piece;
@@ -22,19 +24,12 @@ pub struct Section {
     pub substrates: Substrates,
     pub chain: Packer,
     pub signing_keys: Vec<Id>,
+    /// The end of its chain, which is ahead of `chain` if that build is lost.
     pub newest: Option<Record>,
+    /// The newest build under each lineage key.
+    pub ends: HashMap<Id, Digest>,
     /// The build that the oldest one here follows.
     pub follows: Option<Digest>,
-}
-
-/// What the ledger needs to know of a build.
-pub struct Record {
-    pub lineage_key: Id,
-    pub org_id: Id,
-    pub built_at: i64,
-    pub calls: usize,
-    pub acts: usize,
-    previous: Option<Digest>,
 }
 
 impl Section {
@@ -42,7 +37,9 @@ impl Section {
     pub fn new(header: Box<Header>) -> Option<Self> {
         let is_sound = |it: &Header| {
             let is_a_name = |it: &String| it.len() <= 128 && !it.contains(char::is_control);
+            let is_a_time = |at| Timestamp::from_microsecond(at).is_ok();
             it.owner.iter().all(is_a_name)
+                && it.span.is_none_or(|it| is_a_time(it.0) && is_a_time(it.1))
                 && it
                     .without_price
                     .iter()
@@ -57,6 +54,7 @@ impl Section {
             chain: Packer::default(),
             signing_keys: Vec::new(),
             newest: None,
+            ends: HashMap::new(),
             follows: None,
         })
     }
@@ -83,6 +81,10 @@ impl Section {
                 self.evidence.push((time(at)?, piece));
             }
             ExportLine::Build(json) => self.add_build(json.get())?,
+            ExportLine::LostBuild(record) => {
+                self.ends.insert(record.lineage_key.clone(), record.digest);
+                self.end_with(*record)?;
+            }
             _ => return None,
         }
         Some(())
@@ -90,27 +92,31 @@ impl Section {
 
     fn add_build(&mut self, json: &str) -> Option<()> {
         let signed = Signed::parse(json).ok()?;
-        let record = Record::of(&signed)?;
-        let acts = self.notes.iter().filter(|it| it.note.is_act());
-        match &self.newest {
-            // A chain may have lost a damaged build. What is before the gap is not part of it.
-            Some(_) if self.follows != Some(*signed.digest()) => return Some(()),
-            Some(newest) if newest.lineage_key != record.lineage_key => return None,
-            None if record.calls > self.calls.len() || record.acts > acts.count() => return None,
-            _ => {}
-        }
+        let (record, previous) = Record::of(&signed)?;
         self.chain
-            .push(*signed.digest(), record.built_at, signed.json().as_bytes());
+            .push(record.digest, record.built_at, signed.json().as_bytes());
         self.signing_keys.push(signed.key_id().clone());
-        self.follows = record.previous;
-        self.newest.get_or_insert(record);
+        self.follows = previous;
+        self.ends
+            .entry(record.lineage_key.clone())
+            .or_insert(record.digest);
+        if self.newest.is_none() {
+            self.end_with(record)?;
+        }
         Some(())
+    }
+
+    /// Nothing, if the record lists more than is here.
+    fn end_with(&mut self, record: Record) -> Option<()> {
+        let acts = self.notes.iter().filter(|it| it.note.is_act()).count();
+        let fits = record.calls <= self.calls.len() && record.acts <= acts;
+        fits.then(|| self.newest = Some(record))
     }
 }
 
 impl Record {
-    /// Nothing, unless it is a conduct record that holds no content.
-    fn of(signed: &Signed) -> Option<Self> {
+    /// With the digest that it follows. Nothing, unless it is a conduct record that holds no content.
+    fn of(signed: &Signed) -> Option<(Self, Option<Digest>)> {
         let document = Document::parse(signed.json()).ok()?;
         let root = document.root();
         let (checkpoints, protection) = (root.get("checkpoints")?, root.get("protection")?);
@@ -138,13 +144,14 @@ impl Record {
             }
             _ => return None,
         };
-        Some(Self {
+        let record = Self {
+            digest: *signed.digest(),
             lineage_key: Shaped::decode(root.get("lineage_key")?).ok()?,
             org_id: Shaped::decode(root.get("org_id")?).ok()?,
             built_at: unix_millis(root.get("built_at")?.as_str()?)?.checked_mul(1000)?,
-            previous: Shaped::decode(root.get("previous_digest")?).ok()?,
             calls,
             acts,
-        })
+        };
+        Some((record, Shaped::decode(root.get("previous_digest")?).ok()?))
     }
 }

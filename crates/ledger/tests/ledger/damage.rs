@@ -5,6 +5,7 @@ use rusqlite::Connection;
 use serde_json::json;
 
 use crate::stored::version_1_file;
+use crate::transfer::{export, import};
 use crate::{Scratch, call, calls, key, lineage, statement};
 
 /// Flips one bit of a column of the row that `select` gives.
@@ -75,7 +76,7 @@ fn a_damaged_build_is_neither_handed_out_nor_extended_and_holds_up_no_other() {
         let exported = scratch.ledger.export(None, None, &mut Vec::new()).unwrap();
         assert_eq!(
             (exported.damaged, exported.builds),
-            (vec![lineage("c1")], 1)
+            (vec![lineage("c1")], 2)
         );
 
         let (pruned, mended) = scratch
@@ -135,4 +136,39 @@ fn a_signature_that_was_damaged_before_the_migration_is_found_too() {
             .len(),
         4
     );
+}
+
+#[test]
+fn an_imported_chain_goes_on_from_a_build_that_was_damaged() {
+    let (mut laptop, mut fed) = (Scratch::in_file(), Scratch::new());
+    laptop.record(&calls(0..1));
+    import(&mut fed, &export(&laptop));
+    laptop.record(&calls(1..2));
+    laptop.record(&calls(2..3));
+    let lost = json!(laptop.build().digest());
+    laptop.store(&calls(3..4));
+    let file = Connection::open(laptop.path()).unwrap();
+    let damage = "UPDATE conduct_builds SET checksum = zeroblob(8)
+                  WHERE number = (SELECT max(number) FROM conduct_builds)";
+    file.execute(damage, []).unwrap();
+    let mut unpruned = Vec::new();
+    laptop.ledger.export(None, None, &mut unpruned).unwrap();
+    laptop.ledger.prune_damaged(&[]).unwrap();
+    let pruned = export(&laptop);
+
+    for (mut team, exported, builds) in [
+        (Scratch::new(), str::from_utf8(&unpruned).unwrap(), 2),
+        (Scratch::new(), &pruned, 2),
+        (fed, &pruned, 1),
+    ] {
+        assert_eq!(import(&mut team, exported).builds, builds);
+        let again = import(&mut team, exported);
+        assert_eq!((again.builds, again.diverged), (0, vec![]));
+        let next = team.record(&[]);
+        assert_eq!(
+            (&next["previous_digest"], &next["cost"]["row_count"]),
+            (&lost, &json!(4))
+        );
+        assert_eq!(import(&mut Scratch::new(), &export(&team)).builds, 3);
+    }
 }

@@ -3,8 +3,11 @@
 
 mod building;
 mod damage;
+mod days;
 mod files;
+mod forgetting;
 mod joining;
+mod names;
 mod overwriting;
 mod postgresql;
 mod prices;

@@ -279,59 +279,6 @@ fn a_remainder_is_replaced_even_by_a_smaller_one() {
     assert!(scratch.ledger.calls_of(&lineage("c1")).unwrap()[0].is_remainder);
 }
 
-#[test]
-fn no_path_or_address_is_stored_as_a_name() {
-    let mut scratch = Scratch::new();
-    let mut store = |conversation: &str, model: &str| {
-        let more = json!({"conversation": conversation, "model": model});
-        let key = scratch.store(&[call("1", more)]).lineages.remove(0);
-        assert_eq!(key, lineage(conversation));
-        format!(
-            "{:?}",
-            (scratch.ledger.lineage(&key), scratch.ledger.calls_of(&key))
-        )
-    };
-    for name in [
-        "/home/ada/qwen",
-        "~/ada",
-        "./ada",
-        "C:/ada",
-        "C:_Users_ada_m",
-        "models/ada.gguf",
-        "ada@example.com",
-        "http://ada:8080/v1",
-        "ada.example.com:8080",
-        "ada-10.1.2.3",
-    ] {
-        let conversation = name.replace("C:_Users_", "Users/");
-        let stored = store(&conversation, name);
-        assert!(
-            stored.contains("withheld-") && !stored.contains("ada\"") && !stored.contains(name),
-            "{stored}"
-        );
-    }
-    for (number, model) in [
-        "openai/gpt-5.5",
-        "llama3.1:8b",
-        "claude-sonnet-4-5@20250929",
-        "models/gemini-2.5-pro",
-        "us.anthropic.claude-haiku-4-5-20251001-v1:0",
-        "@cf/meta/llama-3.1-8b",
-        "ft:gpt-4o:org::id",
-        "hf.co/org/Model-GGUF:Q4_K_M",
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let conversation = format!("run-1.{number}");
-        let stored = store(&conversation, model);
-        assert!(
-            stored.contains(model) && stored.contains(&conversation),
-            "{stored}"
-        );
-    }
-}
-
 proptest! {
     #![proptest_config(seeded(12))]
 

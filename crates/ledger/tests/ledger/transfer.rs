@@ -1,4 +1,4 @@
-//! Moving conversations between ledgers, and forgetting them.
+//! Moving conversations between ledgers.
 
 use conduct_events::Naming;
 use conduct_ledger::{Error, Imported, Ledger, Lineage};
@@ -6,11 +6,11 @@ use conduct_record_model::Id;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::joining::{DAY, logged, refusal, served};
+use crate::joining::{logged, refusal, served};
 use crate::storing::one_of_each;
 use crate::{Scratch, altered, call, calls, chain_flags, event, lineage, statement, verifier};
 
-fn export(from: &Scratch) -> String {
+pub fn export(from: &Scratch) -> String {
     let mut bytes = Vec::new();
     assert_eq!(
         from.ledger.export(None, None, &mut bytes).unwrap().damaged,
@@ -19,7 +19,7 @@ fn export(from: &Scratch) -> String {
     String::from_utf8(bytes).unwrap()
 }
 
-fn import(to: &mut Scratch, export: &str) -> Imported {
+pub fn import(to: &mut Scratch, export: &str) -> Imported {
     to.ledger.import(&mut export.as_bytes()).unwrap()
 }
 
@@ -52,7 +52,7 @@ fn contents(ledger: &Ledger) -> Vec<String> {
     all
 }
 
-fn build_all(scratch: &mut Scratch) -> Vec<Value> {
+pub fn build_all(scratch: &mut Scratch) -> Vec<Value> {
     let keys: Vec<Id> = scratch
         .ledger
         .lineages()
@@ -215,33 +215,6 @@ fn calls_that_the_ledger_had_unsigned_take_their_place_after_an_imported_build()
 }
 
 #[test]
-fn two_laptops_days_stay_apart_with_their_chains() {
-    let mut team = Scratch::new();
-    let laptops = [1, 2].map(|number| {
-        let mut laptop = Scratch::in_file();
-        laptop.store(&[served(number, DAY, Naming::Day)]);
-        build_all(&mut laptop);
-        assert_eq!(import(&mut team, &export(&laptop)).builds, 1);
-        laptop
-    });
-    assert!(
-        team.ledger
-            .lineages()
-            .unwrap()
-            .iter()
-            .map(|it| it.calls)
-            .eq([1, 1])
-    );
-
-    // Its owner moves to the shared ledger, and carries on.
-    let mut moved = team.client(&laptops[0].ledger.id().unwrap());
-    moved.store(&[served(3, DAY, Naming::Day)]);
-    let build = moved.ledger.build(&lineage(DAY), &moved.signer, moved.now);
-    assert_eq!(statement(&build.unwrap().unwrap())["cost"]["row_count"], 2);
-    assert!(chain_flags(&moved.ledger, DAY).is_empty());
-}
-
-#[test]
 fn an_export_is_of_the_chosen_conversations() {
     let mut scratch = Scratch::new();
     let later = json!({"conversation": "c2", "at": "2026-03-09T00:00:00Z"});
@@ -291,80 +264,31 @@ fn an_export_that_was_cut_or_changed_stores_nothing_of_that_conversation() {
 }
 
 #[test]
-fn a_forgotten_conversation_is_gone_under_all_its_names_until_it_is_asked_for() {
-    let mut scratch = Scratch::new();
-    let events = [
-        served(1, "c1", Naming::Label),
-        logged(1, "log"),
-        refusal("log"),
-    ];
-    let events = [&events[..], &one_of_each()].concat();
-    let (digest, exported) = (
-        {
-            scratch.store(&events);
-            *scratch.build().digest()
-        },
-        export(&scratch),
-    );
-    scratch.store(&[logged(5, "other")]);
-
-    assert!(scratch.ledger.forget(&lineage("log"), scratch.now).unwrap());
-    assert!(!scratch.ledger.forget(&lineage("c1"), scratch.now).unwrap());
-    assert_eq!(scratch.store(&events).forgotten, ["c1", "log"].map(lineage));
-    assert_eq!(import(&mut scratch, &exported).builds, 0);
-    assert_eq!(
-        scratch
-            .ledger
-            .digests_starting_with(&digest.to_string())
-            .unwrap(),
-        []
-    );
-    let left = export(&scratch);
-    assert_eq!(
-        (
-            left.lines().count(),
-            left.matches(r#""name":"other""#).count()
-        ),
-        (5, 1),
-        "{left}"
-    );
-
-    assert!(scratch.ledger.unforget(&lineage("c1")).unwrap());
-    assert_eq!(scratch.record(&events)["cost"]["row_count"], 2);
-    assert_eq!(
-        scratch
-            .ledger
-            .lineage(&lineage("log"))
-            .unwrap()
-            .unwrap()
-            .conversation
-            .as_str(),
-        "c1"
-    );
-}
-
-#[test]
-fn a_call_at_the_gateway_after_forgetting_is_kept() {
-    let mut scratch = Scratch::new();
-    scratch.record(&[served(1, "c1", Naming::Own)]);
-    scratch.ledger.forget(&lineage("c1"), scratch.now).unwrap();
-    let later = |event| conduct_events::Event {
-        at: "2026-05-01T00:00:00Z".parse().unwrap(),
-        ..event
-    };
-    assert_eq!(scratch.store(&[later(logged(2, "c1"))]).added, 0);
-    let record = scratch.record(&[later(served(2, "c1", Naming::Own)), logged(1, "c1")]);
-    assert_eq!(record["cost"]["row_count"], 1);
-}
-
-#[test]
-fn forgetting_leaves_no_trace_in_the_file() {
-    let mut scratch = Scratch::in_file();
-    let more = json!({"conversation": "TELLING-NAME", "mode": "enforce", "verdict": "block", "tool_name": "TELLING-TOOL"});
-    let key = scratch.store(&[event("act", "1", more)]).lineages.remove(0);
-    build_all(&mut scratch);
-    scratch.ledger.forget(&key, scratch.now).unwrap();
-    let path = scratch.path();
-    drop(scratch.ledger);
-    assert!(!String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains("TELLING"));
+fn a_conversation_with_a_clashing_id_is_left_out_whole_and_stops_no_other() {
+    for count in [1, 3000] {
+        let (mut laptop, mut team) = (Scratch::in_file(), Scratch::new());
+        team.store(&[refusal("c1")]);
+        laptop.store(&calls(0..count));
+        laptop.store(&[
+            event("act", "a", json!({"mode": "enforce", "verdict": "warn"})),
+            served(1, "c1", Naming::Label),
+            logged(1, "second-name"),
+            logged(2, "later"),
+        ]);
+        let imported = import(&mut team, &export(&laptop));
+        assert_eq!(
+            (imported.conflicting, imported.conversations),
+            (vec![lineage("c1")], 1)
+        );
+        let calls = |name| {
+            team.ledger
+                .lineage(&lineage(name))
+                .unwrap()
+                .map(|it| it.calls)
+        };
+        assert_eq!(
+            ["c1", "second-name", "later"].map(calls),
+            [Some(0), None, Some(1)]
+        );
+    }
 }

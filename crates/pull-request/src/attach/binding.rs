@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use conduct_events::CommitRole;
 use conduct_git::{Commit, ObjectId};
-use conduct_ledger::{Backing, Claim, Ledger};
+use conduct_ledger::{Backing, Claim, Ledger, LineageFilter};
 use conduct_record_model::Id;
 use conduct_signer::Signer;
 
@@ -183,7 +183,16 @@ impl Bindings<'_> {
             .unverified
             .into_iter()
             .map(|(lineage, key)| (lineage, key, None));
+        let own_keys: Vec<_> = own.iter().cloned().collect();
+        let listed = ledger.lineages_among(&own_keys, &LineageFilter::default())?;
         for (lineage, key, carried) in verified.chain(unverified) {
+            // An imported day's new record replaces the one under its former key.
+            let is_replaced = listed.iter().any(|it| {
+                it.former_key.as_ref() == Some(&lineage) && it.signing_keys.contains(&key)
+            });
+            if is_replaced {
+                continue;
+            }
             let held = ledger
                 .resolve(std::slice::from_ref(&lineage))?
                 .pop()

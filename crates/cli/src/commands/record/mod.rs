@@ -70,6 +70,10 @@ pub fn run(args: &Args) -> Result<Status> {
     let recorded = args.record(&lockfiles, &mut ledger)?;
     if recorded.lineages.is_empty() {
         summary::print_skipped(&recorded);
+        ensure!(
+            recorded.forgotten.is_empty(),
+            "there is nothing to record but what was forgotten"
+        );
         bail!("there is nothing to record: the input holds no call or other event of its own");
     }
 

@@ -106,6 +106,39 @@ fn a_forgotten_conversations_log_does_not_bring_it_back_unasked() {
 }
 
 #[test]
+fn a_log_is_read_whole_again_once_any_client_undoes_the_forgetting() {
+    let (sandbox, mut log) = (Sandbox::new(), ClaudeLog::new(1));
+    let mut text = log.person().work(5).take();
+    sandbox.write("log.jsonl", &text);
+    let by = |client: &str, args: &[&str]| {
+        let mut command = command(&sandbox);
+        command
+            .env("CONDUCT_LEDGER", "shared.db")
+            .env("CONDUCT_HOME", sandbox.home(client));
+        run(command.args(args))
+    };
+    let calls = || {
+        let bundle = by("ada", &["record", "log.jsonl"]).exits(0).stdout;
+        let bundle: Value = serde_json::from_str(&bundle).unwrap();
+        bundle["statements"][0]["cost"]["row_count"]
+            .as_u64()
+            .unwrap()
+    };
+    let before = calls();
+    by("bo", &["forget", &log.session]).exits(0);
+    let refused = by("ada", &["record", "log.jsonl"]).exits(2).stderr;
+    assert!(
+        refused.contains("was forgotten") && refused.contains("--lineage"),
+        "{refused}"
+    );
+
+    by("bo", &["forget", "--undo", &log.session]).exits(0);
+    text += &log.work(1).take();
+    sandbox.write("log.jsonl", &text);
+    assert_eq!(calls(), before + 1);
+}
+
+#[test]
 fn what_a_home_exports_to_a_shared_ledger_stays_its_own() {
     let sandbox = with_key();
     record(&sandbox, &[priced("c1", 1, 1)], 0);

@@ -80,6 +80,13 @@ fn the_manuals_grants_are_enough_for_a_writer_and_a_reader() {
         refused.stderr
     );
 
+    let upstreams = ["anthropic", "openai", "gemini"]
+        .map(|it| format!("--upstream={it}=http://127.0.0.1:{port}"));
+    let mut serve = vec!["serve", "--listen=127.0.0.1:0"];
+    serve.extend(upstreams.iter().map(String::as_str));
+    let refused = conduct(&sandbox, &reader, &serve).exits(2).stderr;
+    assert!(refused.contains("permission denied"), "{refused}");
+
     for args in [
         &["forget", "c1"][..],
         &["forget", "--undo", "c1"],

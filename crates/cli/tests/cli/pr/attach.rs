@@ -251,3 +251,35 @@ fn an_ignored_file_or_link_in_the_bundles_way_is_kept() {
     assert!(path.is_symlink());
     assert_eq!(project.head(), head);
 }
+
+#[test]
+fn an_imported_day_replaces_its_earlier_record_whoever_attaches() {
+    let sandbox = Sandbox::new();
+    let (first, second) = (
+        Project::new(&sandbox),
+        Project::of(&sandbox, "repo", "second"),
+    );
+    second.conduct(&["key", "new"]).exits(0);
+    first.on_main(|| second.publish_keys());
+    first.record("default:2026-01-01", &first.commit("a", "a", "Add a"));
+    let former_key = first.statements()[0]["lineage_key"].take();
+    first.attach(&[]).exits(0);
+    let export = sandbox.write("export", first.conduct(&["export"]).exits(0).stdout);
+    let shared = |mut command: std::process::Command| {
+        run(command.env("CONDUCT_LEDGER", sandbox.path("shared.db")))
+            .exits(0)
+            .stdout
+    };
+    shared(first.conduct_command(&["import", export.to_str().unwrap()]));
+
+    for project in [first, second] {
+        let bundle = shared(project.pr_command("attach", &["--output", "-"]));
+        let bundle: serde_json::Value = serde_json::from_str(&bundle).unwrap();
+        let [day, pr] = &bundle["statements"].as_array().unwrap()[..] else {
+            panic!("{bundle}");
+        };
+        assert_ne!(day["lineage_key"], former_key);
+        assert_eq!(pr["cost"]["lineages"][0]["lineage_key"], day["lineage_key"]);
+        assert_eq!(pr["cost"]["row_count"], 1);
+    }
+}
