@@ -25,6 +25,8 @@ pub struct Lineage {
     pub key: Id,
     /// The lineage key that an imported day was signed under before.
     pub former_key: Option<Id>,
+    /// The lineage key that a day gets in other ledgers, if that is another.
+    pub exported_key: Option<Id>,
     /// Its reporter's id for it.
     pub conversation: ConversationId,
     /// Whose it is, unless the ledger has only ever had one user.
@@ -180,6 +182,8 @@ fn describe(session: &mut Session<'_>, rows: Vec<(i64, ConversationRow)>) -> Res
             && head.is_some_and(|head| head.org_id == *organizations.of(&it.whose));
         let has_price = it.models_to_price().next().is_none();
         Ok(Lineage {
+            exported_key: (it.is_day && it.whose.client == session.me.ledger)
+                .then(|| names::scoped(&it.key, &it.whose.client)),
             former_key: it.signed_as.clone(),
             conversation: ConversationId::new(&it.name),
             owner: it.whose.shown(session.me),

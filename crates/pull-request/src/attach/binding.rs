@@ -186,13 +186,12 @@ impl Bindings<'_> {
         let own_keys: Vec<_> = own.iter().cloned().collect();
         let listed = ledger.lineages_among(&own_keys, &LineageFilter::default())?;
         for (lineage, key, carried) in verified.chain(unverified) {
-            // An imported day's new record replaces the one under its former key.
-            let is_replaced = listed.iter().any(|it| {
-                it.former_key.as_ref() == Some(&lineage) && it.signing_keys.contains(&key)
+            // A day has one key in its owner's ledger and another in a shared one.
+            let same_day = listed.iter().find(|it| {
+                it.exported_key.as_ref() == Some(&lineage)
+                    || (it.former_key.as_ref() == Some(&lineage) && it.signing_keys.contains(&key))
             });
-            if is_replaced {
-                continue;
-            }
+            let lineage = same_day.map_or(lineage, |it| it.key.clone());
             let held = ledger
                 .resolve(std::slice::from_ref(&lineage))?
                 .pop()

@@ -272,7 +272,7 @@ fn an_imported_day_replaces_its_earlier_record_whoever_attaches() {
     };
     shared(first.conduct_command(&["import", export.to_str().unwrap()]));
 
-    for project in [first, second] {
+    for project in [&first, &second] {
         let bundle = shared(project.pr_command("attach", &["--output", "-"]));
         let bundle: serde_json::Value = serde_json::from_str(&bundle).unwrap();
         let [day, pr] = &bundle["statements"].as_array().unwrap()[..] else {
@@ -282,4 +282,9 @@ fn an_imported_day_replaces_its_earlier_record_whoever_attaches() {
         assert_eq!(pr["cost"]["lineages"][0]["lineage_key"], day["lineage_key"]);
         assert_eq!(pr["cost"]["row_count"], 1);
     }
+
+    shared(first.pr_command("attach", &[]));
+    let from_the_laptop = first.statements();
+    assert_eq!(from_the_laptop.len(), 2);
+    assert_eq!(from_the_laptop[0]["lineage_key"], former_key);
 }

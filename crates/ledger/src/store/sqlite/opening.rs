@@ -87,7 +87,8 @@ impl Sqlite {
             store.bring_up_to_date(migrate)?;
         }
         store.files = Some(Files::of(&real));
-        store.watch = Some(Watch::of(&store.connection, &real));
+        // Windows may not update the time of a file that is open.
+        store.watch = cfg!(unix).then(|| Watch::of(&store.connection, &real));
         Ok(store)
     }
 
