@@ -66,7 +66,9 @@ pub(crate) fn settle(
     for ((conversation, marks), stored) in new.into_iter().zip(ledger.bookmarks(&keys)?) {
         let mut kept: KeptTotals = bookmark::parse(stored.as_deref()).unwrap_or_default();
         let has_grown = kept.add(marks);
-        let is_counted = |first: &Timestamp| *first < kept.counted_until();
+        // A call before a mark means that the log was read again, as after it was forgotten.
+        let last_mark = kept.marks.last().map_or(Timestamp::MIN, |it| it.0);
+        let is_counted = |first: &Timestamp| *first < kept.counted_until().max(last_mark);
         if has_grown || earliest.get(&conversation).is_some_and(is_counted) {
             let calls = ledger.calls_of(&conversation.lineage_key())?;
             events.extend(kept.events(&conversation, &calls));

@@ -117,6 +117,16 @@ fn a_compaction_is_a_call_only_in_versions_that_write_totals() {
 }
 
 #[test]
+fn a_compaction_comes_back_with_a_conversation_that_was_forgotten() {
+    let (mut trial, lines) = (Trial::new(), [call(1, 10), compaction(2)]);
+    assert_eq!(trial.record("a.jsonl", "a", &lines), [Some(10), None]);
+    let key = ConversationId::new("a").lineage_key();
+    assert!(trial.1.forget(&key, jiff::Timestamp::now()).unwrap());
+    assert!(trial.1.unforget(&key).unwrap());
+    assert_eq!(trial.record("a.jsonl", "a", &lines), [Some(10), None]);
+}
+
+#[test]
 fn a_side_agents_log_that_comes_late_is_not_counted_twice() {
     let mut trial = Trial::new();
     let main = [call(1, 10), call(3, 20), totals(5, &[(MODEL, 35)])];
