@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use conduct_events::checkout::Ecosystem;
+use conduct_ledger::{stored_model, stored_sdk};
 use conduct_substrate::{LockfileHash, Model, Provider, Sdk};
 
 use crate::error::Error;
@@ -166,8 +167,9 @@ fn is_model(wanted: &Model, stack: &Stack) -> bool {
     let (base, date) = spelling::model(wanted.as_str());
     let models = stack.models().map(|model| spelling::model(model.as_str()));
     let dates: Vec<_> = models.filter(|it| it.0 == base).map(|it| it.1).collect();
-    !dates.is_empty()
-        && (date.is_none() || dates.contains(&date) || dates.iter().all(Option::is_none))
+    let has_date = date.is_none() || dates.contains(&date) || dates.iter().all(Option::is_none);
+    let stored = stored_model(wanted);
+    (!dates.is_empty() && has_date) || stack.models().any(|model| *model == stored)
 }
 
 fn has_hash(wanted: &LockfileHash, stack: &Stack) -> bool {
@@ -204,6 +206,7 @@ fn has_name(recorded: &Sdk, wanted: &Sdk) -> bool {
     // An SDK does not say which registry it is from, and PyPI's rules are the most lenient.
     let wanted_name = Ecosystem::PyPi.normalize(wanted.name());
     names(recorded).any(|name| Ecosystem::PyPi.normalize(name) == wanted_name)
+        || recorded.name() == stored_sdk(wanted).name()
         || recorded
             .package()
             .is_some_and(|it| Some(it) == wanted.package())

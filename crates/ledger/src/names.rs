@@ -79,7 +79,9 @@ pub fn stored_model(model: &Model) -> Model {
 
 /// The name that a ledger stores an SDK under: its own, or a hash and its version.
 pub fn stored_sdk(sdk: &Sdk) -> Sdk {
-    let is_private = |it| is_a_path(it) || is_an_address(it);
+    // An audit has to know an npm package by its name, which may end as a file's does.
+    let is_scoped = |it: &str| it.starts_with('@') && it.split('/').count() == 2;
+    let is_private = |it| (is_a_path(it) && !is_scoped(it)) || is_an_address(it);
     // A version may have four numbers, as an IP address does.
     let is_version = |it: &&str| !it.contains(['/', '\\']) && !is_a_domain(it);
     let (name, version) = match sdk.version().filter(is_version) {

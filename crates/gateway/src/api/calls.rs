@@ -1,7 +1,9 @@
 //! Listing calls: an agent's, or everyone's.
 
 use conduct_events::{AgentName, ConversationId, Tokens};
-use conduct_ledger::{Checkpoint, CheckpointFilter, Cursor, Error, Ledger};
+use conduct_ledger::{
+    Checkpoint, CheckpointFilter, Cursor, Error, Ledger, stored_model, stored_sdk,
+};
 use conduct_substrate::{Fingerprint, LockfileHash, Model, Sdk};
 use serde_json::{Value, json};
 
@@ -40,9 +42,9 @@ impl Calls {
         let conversation = query.text("session_id")?.map(|id| ConversationId::new(&id));
         let parts = [
             query.text("provider")?.map(FingerprintPart::Provider),
-            query.text("model")?.map(FingerprintPart::Model),
-            query.text("sdk")?.map(FingerprintPart::SdkName),
-            (query.text("sdk_version")?).map(|it| FingerprintPart::Sdk(Sdk::from_header(&it))),
+            query.text("model")?.map(FingerprintPart::model),
+            query.text("sdk")?.map(FingerprintPart::sdk_name),
+            (query.text("sdk_version")?).map(|it| FingerprintPart::Sdk(as_stored(&it))),
             (query.parsed("lockfile_hash", "64 hex digits")?).map(FingerprintPart::LockfileHash),
             query.text("substrate_id")?.map(FingerprintPart::Id),
         ];
@@ -97,7 +99,25 @@ fn entry(call: &Checkpoint) -> Value {
     entry
 }
 
+/// The ledger has only a hash of a name that looks like a path or an address.
+fn as_stored(sdk: &str) -> Option<Sdk> {
+    Sdk::from_header(sdk).as_ref().map(stored_sdk)
+}
+
 impl FingerprintPart {
+    fn model(name: String) -> Self {
+        Self::Model(Model::shaped(&name).map_or(name, |it| stored_model(&it).to_string()))
+    }
+
+    fn sdk_name(name: String) -> Self {
+        let stored = name.parse().ok().map(|it| stored_sdk(&it));
+        Self::SdkName(
+            stored
+                .filter(|it| it.version().is_none())
+                .map_or(name, |it| it.to_string()),
+        )
+    }
+
     fn is_in(&self, substrate: &Fingerprint) -> bool {
         match self {
             Self::Provider(name) => substrate.provider.as_str().eq_ignore_ascii_case(name),

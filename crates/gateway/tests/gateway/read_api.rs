@@ -43,6 +43,24 @@ fn verified_record(served: &Served) -> Value {
 }
 
 #[test]
+fn a_name_that_the_ledger_withholds_is_found_as_it_was_typed() {
+    let served = Served::new(Provider::of_models());
+    let call = json!({
+        "type": "call", "conversation": "a", "id": "1", "at": "2026-10-01T09:00:00Z", "agent": "bot",
+        "provider": "local", "model": "/srv/llama.gguf", "sdk_version": "/opt/client@1.0",
+    });
+    served.with_key(events(call.to_string())).text(200);
+    for query in [
+        "model=/srv/llama.gguf",
+        "sdk=/opt/client",
+        "sdk_version=/opt/client@1.0",
+    ] {
+        let listing = Call::get(&format!("/v1/agents/bot/checkpoints?{query}"));
+        assert_eq!(served.with_key(listing).json(200)["total"], 1, "{query}");
+    }
+}
+
+#[test]
 fn checkpoints_are_paged_and_filtered_newest_first() {
     let served = Served::new(Provider::of_models());
     let hash = "ab".repeat(32);

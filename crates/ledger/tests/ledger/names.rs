@@ -62,7 +62,7 @@ fn real_names_stay_readable() {
         publishers/anthropic/models/claude-sonnet-4-5@20250929 openrouter/z-ai/glm-4.6:free
         accounts/fireworks/models/llama-v3p1-8b-instruct registry.ollama.ai/library/qwen2.5:0.5b
         meta-llama/Llama-3.1-8B-Instruct huggingface/together/deepseek-ai/DeepSeek-R1";
-    let sdks = "@anthropic-ai/sdk@0.60.0 openai@1.99.0 OpenAI.NET@2.1.0.0 agent@1.0.0-beta.rc mine@1.0.dev";
+    let sdks = "@anthropic-ai/sdk@0.60.0 @scope/client.js@1.0.0 openai@1.99.0 OpenAI.NET@2.1.0.0 agent@1.0.0-beta.rc mine@1.0.dev";
     for (member, names) in [
         ("model", models),
         ("sdk_version", sdks),

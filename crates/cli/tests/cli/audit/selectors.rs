@@ -98,6 +98,16 @@ fn another_spelling_of_what_was_recorded_matches() {
 }
 
 #[test]
+fn a_name_that_the_ledger_withholds_matches_as_it_was_typed() {
+    let sandbox = Sandbox::new();
+    let (model, sdk) = ("/srv/models/llama.gguf", "/opt/client@1.0.0");
+    let event = with(with(call("a", 1, ""), "model", model), "sdk_version", sdk);
+    record(&sandbox, &[with(event, "provider", "local")]);
+    report(&sandbox, &["--model", model], [1, 0, 0]);
+    report(&sandbox, &["--sdk", sdk], [1, 0, 0]);
+}
+
+#[test]
 fn a_near_miss_stops_and_names_the_recorded_value() {
     let sandbox = one_call();
     let hash = LockfileHash::of("lock").to_string();
