@@ -49,7 +49,7 @@ impl Nginx {
         sandbox.write(
             "nginx.conf",
             format!(
-                "daemon off; pid nginx.pid; worker_processes {workers}; events {{}}
+                "user root; daemon off; pid nginx.pid; worker_processes {workers}; events {{}}
                  http {{
                      access_log off; keepalive_requests 1000000000;
                      client_max_body_size 2m; client_body_buffer_size 2m;
