@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 const ROUNDS: usize = 41;
 const CALLS_IN_A_TURN: usize = 5;
 const FILES: usize = 2000;
+const COMMIT: &str = "git commit -am Change";
 
 fn main() {
     let mut sizes = env::args().filter_map(|argument| argument.parse().ok());
@@ -37,6 +38,10 @@ fn main() {
             (
                 format!("{megabytes} MB of log behind it"),
                 Conversation::new(agent, 0, megabytes),
+            ),
+            (
+                "a turn that commits".to_owned(),
+                Conversation::new(agent, 0, 0).committing(),
             ),
         ];
         // The cases take turns, so that a slow moment falls on all of them.
@@ -65,9 +70,13 @@ struct Conversation {
     sandbox: Sandbox,
     agent: &'static str,
     log: PathBuf,
-    lines: Box<dyn FnMut(usize) -> String>,
+    lines: Lines,
     calls: usize,
+    commits: bool,
 }
+
+/// The next lines of a log: so many calls, then one that commits if its output is given.
+type Lines = Box<dyn FnMut(usize, Option<&str>) -> String>;
 
 impl Conversation {
     fn new(agent: &'static str, other_calls: usize, megabytes: usize) -> Self {
@@ -83,13 +92,19 @@ impl Conversation {
         repo.git(&["add", "."]);
         repo.git(&["commit", "-qm", "Start"]);
         let folder = repo.dir().display().to_string();
-        let (session, log, lines): (_, _, Box<dyn FnMut(usize) -> String>) = if agent == "codex" {
+        let (session, log, lines): (_, _, Lines) = if agent == "codex" {
             let mut log = CodexLog::new(1, &folder);
             let name = format!(".codex/sessions/rollout-{}.jsonl", log.session);
             (
                 log.session.clone(),
                 name,
-                Box::new(move |calls| log.work(calls).take()),
+                Box::new(move |calls, commit| {
+                    log.work(calls);
+                    if let Some(output) = commit {
+                        log.shell(COMMIT, &format!("Exit code: 0\nOutput:\n{output}"));
+                    }
+                    log.take()
+                }),
             )
         } else {
             let mut log = ClaudeLog::new(1);
@@ -98,7 +113,13 @@ impl Conversation {
             (
                 log.session.clone(),
                 name,
-                Box::new(move |calls| log.work(calls).take()),
+                Box::new(move |calls, commit| {
+                    log.work(calls);
+                    if let Some(output) = commit {
+                        log.shell(COMMIT, output);
+                    }
+                    log.take()
+                }),
             )
         };
         let log = sandbox.write(sandbox.home(log), "");
@@ -113,15 +134,23 @@ impl Conversation {
             log,
             lines,
             calls: 0,
+            commits: false,
         };
         run(this.conduct().args(["init", "--agent", agent])).exits(0);
         this.fill_ledger(other_calls);
         while this.log.metadata().unwrap().len() < megabytes as u64 * 1_000_000 {
-            this.append(200);
+            this.append(200, None);
         }
-        this.append(CALLS_IN_A_TURN);
+        this.append(CALLS_IN_A_TURN, None);
         run(this.hook().arg("--child")).exits(0);
         this
+    }
+
+    fn committing(self) -> Self {
+        Self {
+            commits: true,
+            ..self
+        }
     }
 
     fn fill_ledger(&mut self, calls: usize) {
@@ -147,14 +176,20 @@ impl Conversation {
         self.calls += calls;
     }
 
-    fn append(&mut self, calls: usize) {
+    fn append(&mut self, calls: usize, commit: Option<&str>) {
         let mut file = File::options().append(true).open(&self.log).unwrap();
-        file.write_all((self.lines)(calls).as_bytes()).unwrap();
+        let lines = (self.lines)(calls - usize::from(commit.is_some()), commit);
+        file.write_all(lines.as_bytes()).unwrap();
         self.calls += calls;
     }
 
     fn turn(&mut self) -> Duration {
-        self.append(CALLS_IN_A_TURN);
+        let commit = self.commits.then(|| {
+            let repo = Repo::at(&self.sandbox, "");
+            repo.write("src/0/0.js", format!("changed({});\n", self.calls));
+            repo.git(&["commit", "-am", "Change"])
+        });
+        self.append(CALLS_IN_A_TURN, commit.as_deref());
         let mut hook = self.hook();
         time_once(|| run(&mut hook).exits(0))
     }
@@ -165,6 +200,10 @@ impl Conversation {
         let logged: Vec<Value> = serde_json::from_str(&listed.stdout).unwrap();
         let stored: u64 = logged.iter().map(|it| it["calls"].as_u64().unwrap()).sum();
         assert_eq!(stored, self.calls as u64);
+        if self.commits {
+            let behind = run(self.conduct().args(["log", "--json", "--commit", "HEAD"])).exits(0);
+            assert_eq!(behind.stdout, listed.stdout);
+        }
     }
 
     fn conduct(&self) -> Command {
