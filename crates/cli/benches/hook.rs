@@ -14,11 +14,14 @@ use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 use conduct_test_support::bench::Target::AtMost;
 use conduct_test_support::bench::{Table, conduct_binary, median, ratio, time_once};
 use conduct_test_support::{Repo, Sandbox, run};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 const ROUNDS: usize = 41;
 const CALLS_IN_A_TURN: usize = 5;
 const FILES: usize = 2000;
+/// The hook reads the last few commits again, and the first, with every file, is not a usual one.
+const EARLIER_COMMITS: usize = 30;
 const COMMIT: &str = "git commit -am Change";
 
 fn main() {
@@ -75,7 +78,7 @@ struct Conversation {
     commits: bool,
 }
 
-/// The next lines of a log: so many calls, then one that commits if its output is given.
+/// The next lines of a log: so many calls, then one that commits, just now, if its output is given.
 type Lines = Box<dyn FnMut(usize, Option<&str>) -> String>;
 
 impl Conversation {
@@ -99,6 +102,9 @@ impl Conversation {
                 log.session.clone(),
                 name,
                 Box::new(move |calls, commit| {
+                    if commit.is_some() {
+                        log.at(Timestamp::now());
+                    }
                     log.work(calls);
                     if let Some(output) = commit {
                         log.shell(COMMIT, &format!("Exit code: 0\nOutput:\n{output}"));
@@ -114,6 +120,9 @@ impl Conversation {
                 log.session.clone(),
                 name,
                 Box::new(move |calls, commit| {
+                    if commit.is_some() {
+                        log.at(Timestamp::now());
+                    }
                     log.work(calls);
                     if let Some(output) = commit {
                         log.shell(COMMIT, output);
@@ -147,10 +156,20 @@ impl Conversation {
     }
 
     fn committing(self) -> Self {
+        for number in 0..EARLIER_COMMITS {
+            self.commit(&format!("earlier({number});\n"));
+        }
         Self {
             commits: true,
             ..self
         }
+    }
+
+    /// What git prints when it commits a change to one file.
+    fn commit(&self, text: &str) -> String {
+        let repo = Repo::at(&self.sandbox, "");
+        repo.write("src/0/0.js", text);
+        repo.git(&["commit", "-am", "Change"])
     }
 
     fn fill_ledger(&mut self, calls: usize) {
@@ -184,11 +203,8 @@ impl Conversation {
     }
 
     fn turn(&mut self) -> Duration {
-        let commit = self.commits.then(|| {
-            let repo = Repo::at(&self.sandbox, "");
-            repo.write("src/0/0.js", format!("changed({});\n", self.calls));
-            repo.git(&["commit", "-am", "Change"])
-        });
+        let text = format!("changed({});\n", self.calls);
+        let commit = self.commits.then(|| self.commit(&text));
         self.append(CALLS_IN_A_TURN, commit.as_deref());
         let mut hook = self.hook();
         time_once(|| run(&mut hook).exits(0))
