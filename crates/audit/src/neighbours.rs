@@ -8,20 +8,20 @@ use jiff::Timestamp;
 
 use crate::evidence::{EvidenceSources, WeighedEvidence};
 use crate::recorded::LedgerFacts;
-use crate::spans::Spans;
+use crate::spans::{Spans, Timeline};
 
 /// Two people may have checkouts at one path.
 type CheckoutKey<'a> = (Option<&'a str>, Digest);
 
 /// Each checkout's lockfiles that match or are in doubt, with when they were last seen.
-pub(crate) struct Neighbours<'a>(HashMap<CheckoutKey<'a>, Vec<(&'a SeenLockfile, Timestamp)>>);
+pub(crate) struct Neighbours<'a>(HashMap<CheckoutKey<'a>, Timeline<(&'a SeenLockfile, Timestamp)>>);
 
 impl<'a> Neighbours<'a> {
     pub(crate) fn new(
         recorded: impl Iterator<Item = &'a LedgerFacts>,
         sources: &EvidenceSources,
     ) -> Self {
-        let mut found = HashMap::<_, BTreeMap<_, _>>::new();
+        let mut found = HashMap::<_, BTreeMap<_, (&SeenLockfile, Timestamp)>>::new();
         for facts in recorded {
             for observation in &facts.observations {
                 let Some(checkout) = &observation.checkout else {
@@ -37,12 +37,14 @@ impl<'a> Neighbours<'a> {
                 }
             }
         }
-        Self(
-            (found
-                .into_iter()
-                .map(|(key, it)| (key, it.into_values().collect())))
-            .collect(),
-        )
+        let timelines = found.into_iter().map(|(checkout, lockfiles)| {
+            let held = lockfiles.into_values().map(|(seen, until)| {
+                let span = seen.since.as_microsecond()..=until.as_microsecond();
+                (span, (seen, until))
+            });
+            (checkout, held.collect())
+        });
+        Self(timelines.collect())
     }
 
     /// Adds the lockfiles that a checkout had at some time `during` work in it.
@@ -53,10 +55,9 @@ impl<'a> Neighbours<'a> {
         sources: &EvidenceSources,
         to: &mut WeighedEvidence,
     ) {
-        for &(seen, until) in self.0.get(&checkout).into_iter().flatten() {
-            if during.meets(&(seen.since.as_microsecond()..=until.as_microsecond())) {
-                sources.weigh_seen(seen, until, to);
-            }
+        let timeline = self.0.get(&checkout).into_iter();
+        for &(seen, until) in timeline.flat_map(|it| it.during(during)) {
+            sources.weigh_seen(seen, until, to);
         }
     }
 }
