@@ -5,7 +5,9 @@
 
 use conduct_verifier::model::Digest;
 use conduct_verifier::model::codes::Reason;
-use conduct_verifier::{Conversation, Failure, Flagged, ListChecked, Report, Verified, Warned};
+use conduct_verifier::{
+    Failure, Flagged, ListChecked, Report, Verified, VerifiedConversation, Warned,
+};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -17,7 +19,7 @@ pub struct Found<'r> {
     #[serde(skip_serializing_if = "Option::is_none")]
     lists_checked: Option<Vec<&'r ListChecked>>,
     warnings: Vec<Warned<'r>>,
-    conversations: Vec<Conversation<'r>>,
+    conversations: Vec<VerifiedConversation<'r>>,
 }
 
 #[derive(Serialize)]

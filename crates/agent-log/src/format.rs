@@ -8,7 +8,7 @@ use conduct_events::ConversationId;
 
 use crate::error::Error;
 use crate::lines::Lines;
-use crate::reading::{Position, Reading};
+use crate::reading::{LogPosition, Reading};
 
 /// Looks up an environment variable that is set and not empty.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -28,7 +28,7 @@ pub trait Format: Debug + Sync {
     fn recognizes(&self, line: &str) -> bool;
 
     /// The conversations in a file, from as little of it as will tell.
-    fn origins(&self, log: Log<'_>) -> Result<Vec<Origin>, Error>;
+    fn origins(&self, log: Log<'_>) -> Result<Vec<LogOrigin>, Error>;
 
     /// Files, and folders of files, that may be the logs of these conversations' side agents. Their
     /// [`origins`](Self::origins) tell.
@@ -69,14 +69,14 @@ pub struct Wanted<'a> {
     /// Of a file that holds many conversations, this one. By default, all.
     pub conversation: Option<&'a ConversationId>,
     /// What follows an earlier [`Reading::position`]. If the log no longer has that, all of it.
-    pub after: Option<&'a Position>,
+    pub after: Option<&'a LogPosition>,
     /// Whether to give [`Reading::work`], which takes time and memory.
     pub work: bool,
 }
 
 /// How a conversation began, as far as its log tells.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Origin {
+pub struct LogOrigin {
     /// For a side agent's log, the conversation that it is part of.
     pub conversation: ConversationId,
     /// The working folder.
@@ -89,7 +89,7 @@ pub struct Origin {
     pub shares_file: bool,
 }
 
-impl Origin {
+impl LogOrigin {
     pub(crate) fn new(conversation: ConversationId, folder: Option<PathBuf>) -> Self {
         Self {
             conversation,

@@ -8,7 +8,7 @@ use crate::error::{Damage, Damaged, Error};
 use crate::format::{Log, Wanted};
 use crate::json;
 use crate::lines::{Line, LineStart, Lines};
-use crate::reading::{Position, Reading};
+use crate::reading::{LogPosition, Reading};
 
 /// How much of a line tells it from others: each agent puts an id or a time near its start.
 const OPENING_BYTES: usize = 256;
@@ -68,7 +68,9 @@ pub(crate) fn read<R: LineReader>(
         latest: None,
         opening: Vec::new(),
     };
-    let mark = wanted.after.and_then(Position::read::<Mark<R::Progress>>);
+    let mark = wanted
+        .after
+        .and_then(LogPosition::read::<Mark<R::Progress>>);
     if let (Some(path), Some(mark)) = (log.path, mark)
         && let Some(mut rest) = Lines::open_at(path, mark.place)?
         && let Some(line) = rest.next()?
@@ -90,7 +92,7 @@ pub(crate) fn read<R: LineReader>(
     }
     reader.finish(&mut reading);
     reading.position = marker.latest.and_then(|(place, progress)| {
-        Position::of(&Mark {
+        LogPosition::of(&Mark {
             place,
             check: check(&marker.opening),
             progress,

@@ -16,8 +16,8 @@ mod totals;
 mod work;
 
 pub use error::{Damage, Error};
-pub use format::{Format, Home, Log, Origin, Variables, Wanted};
+pub use format::{Format, Home, Log, LogOrigin, Variables, Wanted};
 pub use open::{FORMATS, origins, read, read_file};
-pub use reading::{Position, Reading, Skipped, Stay};
+pub use reading::{LogPosition, Reading, Skipped, Stay};
 pub use totals::{Spent, Totals};
 pub use work::{Work, WorkKind};

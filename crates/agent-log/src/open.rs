@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use crate::claude::ClaudeCode;
 use crate::codex::Codex;
 use crate::error::{Damage, Error};
-use crate::format::{Format, Log, Origin, Wanted};
+use crate::format::{Format, Log, LogOrigin, Wanted};
 use crate::gemini::GeminiCli;
 use crate::json;
 use crate::lines::{Lines, MAX_OPENING_LINES};
@@ -34,7 +34,7 @@ pub fn read_file(path: &Path, wanted: Wanted<'_>) -> Result<Reading, Error> {
 }
 
 /// The format of a log file, and the conversations in it.
-pub fn origins(path: &Path) -> Result<(&'static dyn Format, Vec<Origin>), Error> {
+pub fn origins(path: &Path) -> Result<(&'static dyn Format, Vec<LogOrigin>), Error> {
     let mut lines = Lines::open(path)?;
     let format = recognize(&mut lines, &mut Skipped::default())?;
     let path = Some(path);

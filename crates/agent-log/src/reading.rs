@@ -30,7 +30,7 @@ pub struct Reading {
     /// What gave no event, though it might have been expected to.
     pub skipped: Skipped,
     /// Where a later reading can go on.
-    pub position: Option<Position>,
+    pub position: Option<LogPosition>,
     /// Whether it started at the top of the log.
     pub is_whole: bool,
     pub(crate) wants_work: bool,
@@ -38,9 +38,9 @@ pub struct Reading {
 
 /// A place in a log, in its format's own terms. It holds no content and no path.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Position(Box<RawValue>);
+pub struct LogPosition(Box<RawValue>);
 
-impl Position {
+impl LogPosition {
     pub(crate) fn of(state: &impl Serialize) -> Option<Self> {
         serde_json::value::to_raw_value(state).ok().map(Self)
     }

@@ -40,7 +40,7 @@ pub struct Audit {
     /// Calls besides those of the ledger.
     pub exports: Exports,
     /// What the agents' logs hold beyond the ledger.
-    pub unrecorded: Vec<Unrecorded>,
+    pub unrecorded: Vec<UnrecordedCalls>,
     /// How many logs could not be read to tell that.
     pub unreadable_logs: u64,
     /// Whether the report keeps each call, for [`Report::write_csv`].
@@ -49,7 +49,7 @@ pub struct Audit {
 
 /// The calls of a conversation that are in a log and not in the ledger.
 #[derive(Clone, Debug)]
-pub struct Unrecorded {
+pub struct UnrecordedCalls {
     /// The conversation.
     pub lineage_key: String,
     /// How many there are.

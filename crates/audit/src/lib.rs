@@ -36,7 +36,7 @@ mod watchlist;
 
 pub use advisory::{Advisory, AdvisoryError};
 pub use archive::{ArchiveError, is_yaml_advisory};
-pub use audit::{Audit, Unrecorded};
+pub use audit::{Audit, UnrecordedCalls};
 pub use conduct_events::checkout::Ecosystem;
 pub use error::Error;
 pub use export::{ExportError, Exports};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use conduct_events::checkout::Observation;
 use conduct_events::{Behind, ReportedCommit};
-use conduct_ledger::{Inventory, Ledger, Wanted};
+use conduct_ledger::{Inventory, Ledger, WantedEvidence};
 use conduct_record_model::{CommitId, Digest};
 
 use crate::error::Error;
@@ -43,19 +43,19 @@ impl LedgerFacts {
             .map(|it| &it.key)
             .zip(0..)
             .collect();
-        for found in ledger.evidence::<ReportedCommit>(Wanted::All)? {
+        for found in ledger.evidence::<ReportedCommit>(WantedEvidence::All)? {
             if let Some(&position) = positions.get(&found.lineage) {
                 all[position].commits.push(found.evidence.sha);
             }
         }
-        for found in ledger.evidence::<Behind>(Wanted::All)? {
+        for found in ledger.evidence::<Behind>(WantedEvidence::All)? {
             if let Some(&position) = positions.get(&found.lineage) {
                 let Behind { sha, origin, .. } = found.evidence;
                 all[position].copies.extend((sha != origin).then_some(sha));
                 all[position].commits.push(origin);
             }
         }
-        for found in ledger.evidence::<Observation>(Wanted::All)? {
+        for found in ledger.evidence::<Observation>(WantedEvidence::All)? {
             if let Some(&position) = positions.get(&found.lineage) {
                 all[position].observations.push(found.evidence);
             }

@@ -6,7 +6,7 @@ use conduct_events::{Behind, CommitRole, ReportedCommit};
 use conduct_record_model::{CommitId, Digest, Id};
 use jiff::Timestamp;
 
-use crate::{Error, Ledger, Wanted};
+use crate::{Error, Ledger, WantedEvidence};
 
 /// That a conversation is behind a commit.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,7 +96,7 @@ impl Ledger {
     ) -> Result<HashMap<CommitId, Backing>, Error> {
         let ids: Vec<_> = commits.into_iter().map(Digest::of).collect();
         let mut by_commit = HashMap::<_, (Vec<_>, bool)>::new();
-        for (sha, claim, is_reported) in self.find_claims(Wanted::Matching(&ids))? {
+        for (sha, claim, is_reported) in self.find_claims(WantedEvidence::Matching(&ids))? {
             let (claims, is_examined) = by_commit.entry(sha).or_default();
             claims.push(claim);
             *is_examined |= !is_reported;
@@ -111,14 +111,14 @@ impl Ledger {
 
     /// Every claim that these conversations have, to a commit of any repository.
     pub fn claims_of(&self, lineages: &[Id]) -> Result<Vec<Claim>, Error> {
-        let found = self.find_claims(Wanted::Of(lineages))?;
+        let found = self.find_claims(WantedEvidence::Of(lineages))?;
         Ok(found.map(|(_, claim, _)| claim).collect())
     }
 
     /// Each with its commit, and whether a `commit` event made it.
     fn find_claims(
         &self,
-        wanted: Wanted,
+        wanted: WantedEvidence,
     ) -> Result<impl Iterator<Item = (CommitId, Claim, bool)>, Error> {
         let reported = self.evidence::<ReportedCommit>(wanted)?.into_iter();
         let reported = reported.map(|found| {

@@ -17,7 +17,7 @@ use crate::store::{Access, Select};
 
 /// A point in one ledger's history. Unlike a time, it is the same for every client.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Moment(i64);
+pub struct LedgerMoment(i64);
 
 /// Whether a conversation was forgotten.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct Forgetting {
     /// Whether its events are being left out.
     pub is_in_force: bool,
     /// When it was last let back in. Whatever was read of it before then must be read again.
-    pub undone: Option<Moment>,
+    pub undone: Option<LedgerMoment>,
 }
 
 impl Ledger {
@@ -89,12 +89,12 @@ impl Ledger {
     }
 
     /// The present moment. Any later [`unforget`](Self::unforget) has a greater one.
-    pub fn moment(&self) -> Result<Moment> {
+    pub fn moment(&self) -> Result<LedgerMoment> {
         let select = Select::from(&STATE).columns("next_number");
         let found = self
             .read(|session| session.all(&select, |row| row.int(0)))?
             .pop();
-        found.map(Moment).ok_or(Error::NotALedger)
+        found.map(LedgerMoment).ok_or(Error::NotALedger)
     }
 
     /// Whether each of these conversations was forgotten.
@@ -106,7 +106,7 @@ impl Ledger {
                 let it = rows.conversations.get(number?)?;
                 Some(Forgetting {
                     is_in_force: it.forgotten_at.is_some() && !it.is_held(),
-                    undone: it.restored.map(Moment),
+                    undone: it.restored.map(LedgerMoment),
                 })
             };
             Ok(numbers

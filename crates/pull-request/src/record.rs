@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use conduct_record_model::json::{Object, Value};
 use conduct_record_model::{Commit, Digest, PrCost, Shaped, StatementType};
 use conduct_render::verdict;
-use conduct_verifier::{Conversation, Limits, Report, Verified, VerifiedStatement};
+use conduct_verifier::{Limits, Report, Verified, VerifiedConversation, VerifiedStatement};
 
 /// Why a bundle cannot be relied on.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -98,7 +98,7 @@ impl<'r> VerifiedPr<'r> {
     }
 
     /// The conversations that it names, each as the last build of it that it names.
-    pub(crate) fn conversations(self) -> Vec<Conversation<'r>> {
+    pub(crate) fn conversations(self) -> Vec<VerifiedConversation<'r>> {
         let named: BTreeSet<_> = self.statement.conduct_digests().collect();
         let mut builds = self.verified.builds();
         let mut seen = BTreeSet::new();

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use conduct_agent_log::{Origin, Reading, WorkKind};
+use conduct_agent_log::{LogOrigin, Reading, WorkKind};
 use conduct_events::ConversationId;
 use conduct_git::{Reflog, Repository};
 use conduct_ledger::Ledger;
@@ -87,7 +87,7 @@ pub(crate) fn conversations_of(
     let history = any_gone
         .then(|| GoneWorktrees::of(repository))
         .transpose()?;
-    let worked_here = |(_, log, origin, start): &(_, Log, Origin, Start)| {
+    let worked_here = |(_, log, origin, start): &(_, Log, LogOrigin, Start)| {
         let reading = log.read_whole().ok()?;
         let history = history.as_ref().filter(|_| *start == Start::Gone);
         Some(
@@ -197,7 +197,7 @@ impl<'a> GoneWorktrees<'a> {
     /// Whether a folder that is gone was this repository's: a commit that the log names is here, or
     /// a removed worktree made one while a command ran or, on the log's branch, after it began.
     /// Or it is where this clone used to be.
-    fn shows(&self, origin: &Origin, reading: &Reading) -> bool {
+    fn shows(&self, origin: &LogOrigin, reading: &Reading) -> bool {
         let made_in = |from: i64, to: i64| {
             let first = self.made_elsewhere.partition_point(|&at| at < from);
             self.made_elsewhere.get(first).is_some_and(|&at| at <= to)

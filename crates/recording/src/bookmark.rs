@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::time::UNIX_EPOCH;
 
-use conduct_agent_log::Position;
-use conduct_ledger::Moment;
+use conduct_agent_log::LogPosition;
+use conduct_ledger::LedgerMoment;
 use conduct_record_model::Digest;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,12 +20,12 @@ pub(crate) type Entries = Vec<(Digest, Vec<u8>)>;
 pub(crate) struct Bookmark {
     /// The file as it was before it was read.
     pub stamp: Stamp,
-    pub position: Option<Position>,
+    pub position: Option<LogPosition>,
     /// The ids of the conversations in it.
     pub conversations: BTreeSet<String>,
     /// The ledger's moment before it was read.
     #[serde(default)]
-    pub read_at: Moment,
+    pub read_at: LedgerMoment,
 }
 
 /// What changes when a file does.

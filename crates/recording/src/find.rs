@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use conduct_agent_log::{FORMATS, Format, Home, Origin};
+use conduct_agent_log::{FORMATS, Format, Home, LogOrigin};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -96,7 +96,7 @@ fn walk(
 pub(crate) struct Found {
     pub path: PathBuf,
     pub format: &'static dyn Format,
-    pub origin: Origin,
+    pub origin: LogOrigin,
 }
 
 pub(crate) fn conversations_in(

@@ -6,12 +6,12 @@ use std::fmt;
 use conduct_agent_log::{Totals, Work};
 use conduct_events::{ConversationId, Event, EventKind};
 use conduct_git::Repository;
-use conduct_ledger::{Ledger, Wanted};
+use conduct_ledger::{Ledger, WantedEvidence};
 use conduct_record_model::{Digest, Id};
 use conduct_substrate::LockfileHash;
 use jiff::Timestamp;
 
-use crate::checkouts::{Lockfile, Observer, Occasion, Visit};
+use crate::checkouts::{NamedLockfile, Observer, Occasion, Visit};
 use crate::error::Error;
 use crate::log::Log;
 use crate::logs::Logs;
@@ -27,7 +27,7 @@ const EVENTS_TO_A_STORE: usize = 4096;
 #[derive(Clone, Debug)]
 pub enum LockfileClaim {
     /// This file, where and since when it is known to have held.
-    File(Lockfile),
+    File(NamedLockfile),
     /// A lockfile with this hash, for every call.
     Hash(LockfileHash),
 }
@@ -273,7 +273,8 @@ impl Recording<'_> {
         for claim in &self.lockfiles {
             let (hash, during) = match claim {
                 LockfileClaim::File(file) => {
-                    let found = ledger.evidence(Wanted::Of(std::slice::from_ref(lineage)))?;
+                    let found =
+                        ledger.evidence(WantedEvidence::Of(std::slice::from_ref(lineage)))?;
                     let observations: Vec<_> = found.into_iter().map(|it| it.evidence).collect();
                     (file.hash, file.held_for(&observations))
                 }

@@ -1,6 +1,6 @@
 //! One conduct record, for a person. Everything comes from its fields, never from its lines.
 
-use conduct_verifier::Conversation;
+use conduct_verifier::VerifiedConversation;
 use conduct_verifier::model::{Count, Goal, GoalMode, Mmu, MuStatus, People, Verb};
 
 use crate::{Section, Style, amount, dollars};
@@ -8,7 +8,11 @@ use crate::{Section, Style, amount, dollars};
 const MOST_TOOLS_NAMED: usize = 20;
 const UNREADABLE: &str = "not in a form that can be shown";
 
-pub(crate) fn add_rows(section: &mut Section, conversation: Conversation<'_>, style: Style) {
+pub(crate) fn add_rows(
+    section: &mut Section,
+    conversation: VerifiedConversation<'_>,
+    style: Style,
+) {
     let mut row = |label, text: Option<String>| {
         section.row(label, text.as_deref().unwrap_or(UNREADABLE));
     };
@@ -43,7 +47,7 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// A call without a price or a token count is cited all the same. It must not pass for a free one.
-fn cost(conversation: Conversation<'_>) -> Option<String> {
+fn cost(conversation: VerifiedConversation<'_>) -> Option<String> {
     let (cost, left_out) = (conversation.cost()?, conversation.calls_without_cost());
     let model = model_cost(cost.model_cost_mmu, cost.row_count, left_out);
     let priced = model + &charge(cost.mu_status, cost.mu_charged_mmu);
@@ -106,7 +110,7 @@ fn decisions(count: u64, all_passed: bool) -> String {
 }
 
 /// How often `verb` came about and for which tools, unless it never did.
-fn tools(conversation: Conversation<'_>, verb: Verb, style: Style) -> Option<String> {
+fn tools(conversation: VerifiedConversation<'_>, verb: Verb, style: Style) -> Option<String> {
     let tools = conversation.tools(verb)?;
     let total = tools.iter().map(|tool| tool.count).reduce(|a, b| a + b)?;
     let named = tools.iter().map(|tool| {
@@ -122,7 +126,7 @@ fn tools(conversation: Conversation<'_>, verb: Verb, style: Style) -> Option<Str
     ))
 }
 
-fn chain(conversation: Conversation<'_>) -> String {
+fn chain(conversation: VerifiedConversation<'_>) -> String {
     let earlier = counted(conversation.earlier_builds(), "earlier build");
     match (
         conversation.earlier_builds(),

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use conduct_verifier::model::hosted::CardLine;
 use conduct_verifier::model::{Commit, Count, Digest, MuStatus, PrCost, Shaped, StatementType};
-use conduct_verifier::{Conversation, Verified, VerifiedStatement};
+use conduct_verifier::{Verified, VerifiedConversation, VerifiedStatement};
 
 use crate::conversation::{self, charge, counted, model_cost};
 use crate::report::{bound_commits, signers};
@@ -38,7 +38,7 @@ pub struct Overview<'r> {
     style: Style,
     lists_commits: bool,
     /// For each build, with how many of its calls have no cost.
-    builds: BTreeMap<Digest, (Conversation<'r>, u64)>,
+    builds: BTreeMap<Digest, (VerifiedConversation<'r>, u64)>,
 }
 
 impl<'r> Overview<'r> {
@@ -112,7 +112,7 @@ impl<'r> Overview<'r> {
     /// What a reader should keep in mind.
     pub fn notes(&self) -> impl Iterator<Item = &'static str> + use<> {
         // Mnemom's service bills a charge on top of the model calls, and conduct bills none.
-        let may_be_ours = |(build, _): &(Conversation<'_>, _)| {
+        let may_be_ours = |(build, _): &(VerifiedConversation<'_>, _)| {
             build
                 .cost()
                 .is_some_and(|cost| cost.mu_status == MuStatus::NotCharged)
@@ -183,7 +183,7 @@ impl<'r> Overview<'r> {
         &self,
         kind: SectionKind,
         title: &'static str,
-        build: Conversation<'r>,
+        build: VerifiedConversation<'r>,
     ) -> Section {
         let key = self.value(build.lineage_key().unwrap_or("without a key"));
         let mut section = Section::new(kind, title, Some(key));

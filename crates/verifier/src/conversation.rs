@@ -16,7 +16,7 @@ use crate::{Verified, VerifiedStatement};
 /// Valid does not mean well formed, so a method gives `None` for a member that is missing or has
 /// another shape. Strings are the signer's own: escape them before showing them.
 #[derive(Clone, Copy, Debug)]
-pub struct Conversation<'r> {
+pub struct VerifiedConversation<'r> {
     build: VerifiedStatement<'r>,
     earlier_builds: u64,
     reaches_first_build: bool,
@@ -38,8 +38,8 @@ impl<'r> Verified<'r> {
     ///
     /// If a conversation has builds that no chain joins, the one with the latest `built_at` is its
     /// newest, and of equals the last in the input.
-    pub fn conversations(self) -> Vec<Conversation<'r>> {
-        let mut newest: Vec<(Option<i64>, Conversation<'r>)> = Vec::new();
+    pub fn conversations(self) -> Vec<VerifiedConversation<'r>> {
+        let mut newest: Vec<(Option<i64>, VerifiedConversation<'r>)> = Vec::new();
         let mut places = BTreeMap::new();
         for end in self.builds().into_iter().filter(|end| !end.is_continued) {
             let time = end.built_at().and_then(unix_millis);
@@ -56,8 +56,8 @@ impl<'r> Verified<'r> {
     }
 
     /// The conversations as every build tells them, in the input's order. Their costs overlap.
-    pub fn builds(self) -> Vec<Conversation<'r>> {
-        let mut builds: Vec<Conversation<'r>> = Vec::new();
+    pub fn builds(self) -> Vec<VerifiedConversation<'r>> {
+        let mut builds: Vec<VerifiedConversation<'r>> = Vec::new();
         let mut places: BTreeMap<Digest, usize> = BTreeMap::new();
         for build in self.statements().filter(|s| s.typ().is_conduct_record()) {
             let previous = build.predecessor();
@@ -68,7 +68,7 @@ impl<'r> Verified<'r> {
                     builds[place]
                 });
             places.insert(build.digest(), builds.len());
-            builds.push(Conversation {
+            builds.push(VerifiedConversation {
                 build,
                 earlier_builds: earlier.map_or(0, |earlier| earlier.earlier_builds + 1),
                 reaches_first_build: earlier.map_or(previous.is_none(), |e| e.reaches_first_build),
@@ -94,7 +94,7 @@ impl<'r> Verified<'r> {
     }
 }
 
-impl<'r> Conversation<'r> {
+impl<'r> VerifiedConversation<'r> {
     /// The signed record.
     pub fn build(self) -> VerifiedStatement<'r> {
         self.build
@@ -225,7 +225,7 @@ impl<'r> Conversation<'r> {
 }
 
 /// An object with a member for each method, and null for `None`.
-impl Serialize for Conversation<'_> {
+impl Serialize for VerifiedConversation<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let mut out = out.serialize_struct("Conversation", 17)?;
         out.serialize_field("lineage_key", &self.lineage_key())?;

@@ -21,7 +21,7 @@ mod warnings;
 
 pub use conduct_record_model as model;
 pub use conduct_record_model::KeySet;
-pub use conversation::{Conversation, ToolCount};
+pub use conversation::{ToolCount, VerifiedConversation};
 pub use expected::Expected;
 pub use findings::{Failure, Flagged, ListChecked, Subject, Warned};
 pub use limits::{Error, Limits};

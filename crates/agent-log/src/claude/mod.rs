@@ -14,7 +14,7 @@ use conduct_events::{Call, ConversationId, Usage};
 use self::line::Head;
 use self::reader::Reader;
 use crate::error::Error;
-use crate::format::{Format, Home, Log, Origin, Variables, Wanted, ends_with};
+use crate::format::{Format, Home, Log, LogOrigin, Variables, Wanted, ends_with};
 use crate::lines::MAX_OPENING_LINES;
 use crate::reading::Reading;
 use crate::stack::Stack;
@@ -51,15 +51,15 @@ impl Format for ClaudeCode {
     }
 
     /// The name of the project's folder would not do: `/a/b-c` and `/a/b/c` give the same one.
-    fn origins(&self, mut log: Log<'_>) -> Result<Vec<Origin>, Error> {
+    fn origins(&self, mut log: Log<'_>) -> Result<Vec<LogOrigin>, Error> {
         for _ in 0..MAX_OPENING_LINES {
             let Some(line) = log.lines.next()? else { break };
             if let Some(head) = json::object::<Head<'_>>(&line.text())
                 && let (Some(id), Some(folder)) = (head.session_id, head.cwd)
             {
-                return Ok(vec![Origin {
+                return Ok(vec![LogOrigin {
                     branch: head.git_branch.as_deref().map(String::from),
-                    ..Origin::new(ConversationId::new(&id), Some((*folder).into()))
+                    ..LogOrigin::new(ConversationId::new(&id), Some((*folder).into()))
                 }]);
             }
         }

@@ -17,7 +17,7 @@ use conduct_events::ConversationId;
 use self::reader::Reader;
 use self::session::Session;
 use crate::error::Error;
-use crate::format::{Format, Home, Log, Origin, Variables, Wanted, ends_with};
+use crate::format::{Format, Home, Log, LogOrigin, Variables, Wanted, ends_with};
 use crate::jsonl;
 use crate::reading::Reading;
 use crate::stack::Stack;
@@ -44,14 +44,14 @@ impl Format for Codex {
         Session::parse(line).is_some()
     }
 
-    fn origins(&self, mut log: Log<'_>) -> Result<Vec<Origin>, Error> {
+    fn origins(&self, mut log: Log<'_>) -> Result<Vec<LogOrigin>, Error> {
         let session = Session::opening(&mut log.lines)?;
         let conversation = session.conversation(log.path);
         let git = session.git.unwrap_or_default();
-        Ok(vec![Origin {
+        Ok(vec![LogOrigin {
             branch: git.branch,
             commit: git.commit_hash,
-            ..Origin::new(conversation, session.cwd.map(Into::into))
+            ..LogOrigin::new(conversation, session.cwd.map(Into::into))
         }])
     }
 

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use self::reader::Reader;
 use crate::error::Error;
-use crate::format::{Format, Home, Log, Origin, Variables, Wanted, ends_with};
+use crate::format::{Format, Home, Log, LogOrigin, Variables, Wanted, ends_with};
 use crate::reading::Reading;
 use crate::stack::Stack;
 use crate::{json, jsonl};
@@ -53,7 +53,7 @@ impl Format for GeminiCli {
         json::object::<Opening>(line).is_some()
     }
 
-    fn origins(&self, mut log: Log<'_>) -> Result<Vec<Origin>, Error> {
+    fn origins(&self, mut log: Log<'_>) -> Result<Vec<LogOrigin>, Error> {
         Ok(vec![origin(&mut log)?.0])
     }
 
@@ -71,7 +71,7 @@ impl Format for GeminiCli {
 }
 
 /// The log's origin, and whether it is a side agent's. Most of that is told by where it is kept.
-fn origin(log: &mut Log<'_>) -> Result<(Origin, bool), Error> {
+fn origin(log: &mut Log<'_>) -> Result<(LogOrigin, bool), Error> {
     let line = log.lines.next()?.ok_or(Error::Empty)?;
     let (opening, line) = (json::object::<Opening>(&line.text()), line.number());
     let opening = opening.ok_or(Error::NotALog { line })?;
@@ -89,7 +89,7 @@ fn origin(log: &mut Log<'_>) -> Result<(Origin, bool), Error> {
     let parent = parent.filter(|&it| is_side_agent && it.parent() == chats);
     let id = parent.and_then(|it| it.file_name()?.to_str());
     let conversation = ConversationId::new(id.unwrap_or(&opening.session_id));
-    Ok((Origin::new(conversation, folder), is_side_agent))
+    Ok((LogOrigin::new(conversation, folder), is_side_agent))
 }
 
 fn chats_of(log: &Path) -> Option<&Path> {

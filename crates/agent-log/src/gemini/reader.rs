@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::tools;
 use crate::error::Damaged;
-use crate::format::Origin;
+use crate::format::LogOrigin;
 use crate::json::{self, Str};
 use crate::jsonl::{LineReader, Marker};
 use crate::lines::Line;
@@ -30,7 +30,7 @@ const NOT_FROM_A_PERSON: [&str; 6] = [
 const AFTER_A_SUMMARY: &str = "Got it. Thanks for the additional context!";
 
 pub(super) struct Reader {
-    origin: Origin,
+    origin: LogOrigin,
     is_side_agent: bool,
     stack: Stack,
     progress: Progress,
@@ -107,7 +107,7 @@ impl LineReader for Reader {
 }
 
 impl Reader {
-    pub fn new(origin: Origin, is_side_agent: bool, stack: Stack) -> Self {
+    pub fn new(origin: LogOrigin, is_side_agent: bool, stack: Stack) -> Self {
         Self {
             origin,
             is_side_agent,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::format::Origin;
+use crate::format::LogOrigin;
 use crate::json::{self, Str, Text};
 use crate::reading::{Reading, time};
 use crate::work::{self, Change, Work, WorkKind};
@@ -66,7 +66,7 @@ struct Shown {
 /// Reads a tool call of the message with this id, which was made at `asked`.
 pub(super) fn read(
     json: &str,
-    origin: &Origin,
+    origin: &LogOrigin,
     message: &str,
     asked: Timestamp,
     reading: &mut Reading,

@@ -12,8 +12,8 @@ use conduct_events::ConversationId;
 
 use self::database::{Database, Session};
 use crate::error::Error;
-use crate::format::{Format, Home, Log, Origin, Variables, Wanted, ends_with};
-use crate::reading::{Position, Reading};
+use crate::format::{Format, Home, Log, LogOrigin, Variables, Wanted, ends_with};
+use crate::reading::{LogPosition, Reading};
 use crate::stack::Stack;
 
 #[derive(Debug)]
@@ -46,12 +46,12 @@ impl Format for Opencode {
         line.starts_with("SQLite format 3\0")
     }
 
-    fn origins(&self, log: Log<'_>) -> Result<Vec<Origin>, Error> {
+    fn origins(&self, log: Log<'_>) -> Result<Vec<LogOrigin>, Error> {
         let sessions = Database::open(log)?.sessions()?;
         let roots = sessions.into_iter().filter(|it| it.root == it.id);
-        let origin = |root: Session| Origin {
+        let origin = |root: Session| LogOrigin {
             shares_file: true,
-            ..Origin::new(ConversationId::new(&root.id), Some(root.directory.into()))
+            ..LogOrigin::new(ConversationId::new(&root.id), Some(root.directory.into()))
         };
         Ok(roots.map(origin).collect())
     }
@@ -60,7 +60,7 @@ impl Format for Opencode {
         let database = Database::open(log)?;
         // For each session, when its last answer was begun. A message can be queued behind one
         // that is under way, but two answers never overlap.
-        let read: Option<HashMap<String, i64>> = wanted.after.and_then(Position::read);
+        let read: Option<HashMap<String, i64>> = wanted.after.and_then(LogPosition::read);
         let mut reading = Reading::new(wanted.work);
         reading.is_whole = read.is_none();
         let (mut read, mut stack) = (
@@ -82,7 +82,7 @@ impl Format for Opencode {
                 }
             })?;
         }
-        reading.position = Position::of(&read);
+        reading.position = LogPosition::of(&read);
         Ok(reading)
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use conduct_agent_log::{Position, Reading, Wanted, origins, read_file};
+use conduct_agent_log::{LogPosition, Reading, Wanted, origins, read_file};
 use conduct_events::{ConversationId, EventKind};
 use conduct_test_support::Sandbox;
 use rusqlite::Connection;
@@ -49,7 +49,7 @@ impl Database {
         }
     }
 
-    fn read(&self, id: &str, after: Option<&Position>) -> Reading {
+    fn read(&self, id: &str, after: Option<&LogPosition>) -> Reading {
         let conversation = Some(&ConversationId::new(id));
         read_file(
             &self.path,

@@ -20,7 +20,7 @@ use conduct_audit::lockfile::{Lockfile, LockfileFormat};
 use conduct_events::checkout::{Checkout, Head, Observation, Occasion, SeenLockfile};
 use conduct_events::{Call, ConversationId, Event, EventId, EventKind, Tokens};
 use conduct_git::{Repository, Tips};
-use conduct_ledger::{Ledger, Wanted};
+use conduct_ledger::{Ledger, WantedEvidence};
 use conduct_record_model::Digest;
 use conduct_substrate::{Fingerprint, LockfileHash};
 use conduct_test_support::bench::{self, Table, Target};
@@ -80,7 +80,7 @@ fn measure_with(table: &mut Table, work: &str, has_hooks: bool) {
         }
         let ledger = Ledger::open(&ledger).unwrap();
         let inventory = ledger.inventory().unwrap();
-        black_box(ledger.evidence::<Observation>(Wanted::All)).unwrap();
+        black_box(ledger.evidence::<Observation>(WantedEvidence::All)).unwrap();
         inventory.scan(|entry| _ = black_box(entry)).unwrap();
     };
     let audit_as = |format| {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use conduct_audit::report::{self, Moment, Note};
 use conduct_audit::{
-    Advisory, Audit, Error, PackageQuery, Project, Selection, Unrecorded, Watchlist,
+    Advisory, Audit, Error, PackageQuery, Project, Selection, UnrecordedCalls, Watchlist,
 };
 use conduct_ledger::Ledger;
 use conduct_recording::{Homes, Logs};
@@ -144,11 +144,13 @@ fn add_unrecorded(audit: &mut Audit, ledger: Option<&Ledger>) -> Result<()> {
         audit.unreadable_logs = audit.unreadable_logs.max(found.unreadable as u64);
         calls.extend(found.calls);
     }
-    let unrecorded = calls.into_iter().map(|(key, (calls, last))| Unrecorded {
-        lineage_key: key.to_string(),
-        calls,
-        last: last.into(),
-    });
+    let unrecorded = calls
+        .into_iter()
+        .map(|(key, (calls, last))| UnrecordedCalls {
+            lineage_key: key.to_string(),
+            calls,
+            last: last.into(),
+        });
     audit.unrecorded = unrecorded.collect();
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use conduct_events::Unpriced;
-use conduct_events::prices::{Origin, PriceTable, Quote, QuotedRate};
+use conduct_events::prices::{PriceOrigin, PriceTable, Quote, QuotedRate};
 use conduct_https::Uri;
 use conduct_render::escape;
 use conduct_substrate::{Model, Provider};
@@ -121,9 +121,9 @@ fn describe(quote: &Quote) -> Result<String, std::fmt::Error> {
     }
     let (source, date) = (&quote.source, quote.date);
     let origin = match quote.origin {
-        Origin::BuiltIn => format!("the built-in table, from {source} of {date}"),
-        Origin::Installed => format!("the table installed on {date}, from {source}"),
-        Origin::Supplied => source.clone(),
+        PriceOrigin::BuiltIn => format!("the built-in table, from {source} of {date}"),
+        PriceOrigin::Installed => format!("the table installed on {date}, from {source}"),
+        PriceOrigin::Supplied => source.clone(),
     };
     section(format!("source: {origin}"), &[])?;
     Ok(text)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use conduct_git::Repository;
-use conduct_pull_request::report::{By, Report, Source};
+use conduct_pull_request::report::{By, MergeReport, Source};
 use jiff::Timestamp;
 
 use crate::status::Status;
@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Result<Status> {
         RowsBy::Signer => By::Signer,
         RowsBy::Pr => By::PullRequest,
     };
-    let report = Report::new(&sources, by, &period);
+    let report = MergeReport::new(&sources, by, &period);
     if args.json {
         output::print_json(&report.to_json())?;
     } else if args.csv {

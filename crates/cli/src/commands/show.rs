@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use conduct_record_model::{Commit, Digest, PrCost, Shaped, StatementType, Time};
 use conduct_render::{Style, problems, records, verdict};
-use conduct_verifier::{Conversation, Report, VerificationResult, Verified, VerifiedStatement};
+use conduct_verifier::{
+    Report, VerificationResult, Verified, VerifiedConversation, VerifiedStatement,
+};
 use serde::Serialize;
 
 use crate::status::Status;
@@ -67,7 +69,7 @@ struct ShownFile<'r> {
     result: VerificationResult<'r>,
     keys: Vec<ShownKey<'r>>,
     pull_requests: Vec<ShownPullRequest<'r>>,
-    conversations: Vec<Conversation<'r>>,
+    conversations: Vec<VerifiedConversation<'r>>,
 }
 
 #[derive(Serialize)]

@@ -18,7 +18,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
 use self::lookup::PriceEntry;
-pub use self::quote::{Origin, Quote, QuotedRate};
+pub use self::quote::{PriceOrigin, Quote, QuotedRate};
 pub use self::table::{PriceFileError, PriceTable};
 use self::tariff::Tariff;
 use crate::usage::Details;
@@ -213,12 +213,12 @@ impl Tables {
         &mut self,
         provider: Option<&Provider>,
         models: [Option<&Model>; 2],
-        read: impl Fn(&PriceEntry, Origin, &PriceTable) -> Option<T>,
+        read: impl Fn(&PriceEntry, PriceOrigin, &PriceTable) -> Option<T>,
     ) -> Option<T> {
         let mut order = [
-            (Origin::Supplied, self.supplied.as_ref()),
-            (Origin::Installed, self.installed.as_ref()),
-            (Origin::BuiltIn, Some(&*BUILT_IN)),
+            (PriceOrigin::Supplied, self.supplied.as_ref()),
+            (PriceOrigin::Installed, self.installed.as_ref()),
+            (PriceOrigin::BuiltIn, Some(&*BUILT_IN)),
         ];
         // An upgrade can bring newer prices than those that were installed before it.
         if self

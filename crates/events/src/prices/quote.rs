@@ -30,7 +30,7 @@ const LABELS: [(Unit, &str); 16] = [
 
 /// Which of the tables a price is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum PriceOrigin {
     /// The table that this release ships.
     BuiltIn,
     /// The table in the user's home.
@@ -47,7 +47,7 @@ pub struct Quote {
     /// The table's name for the model.
     pub model: String,
     /// Which table has it.
-    pub origin: Origin,
+    pub origin: PriceOrigin,
     /// Where that table came from.
     pub source: String,
     /// The day on which that table was made or fetched.

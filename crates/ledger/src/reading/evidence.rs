@@ -12,7 +12,7 @@ use crate::store::tables::{EVIDENCE, LOOKUPS};
 
 /// Which evidence to find.
 #[derive(Clone, Copy, Debug)]
-pub enum Wanted<'a> {
+pub enum WantedEvidence<'a> {
     /// All of its kind.
     All,
     /// That of the conversations with these keys.
@@ -34,17 +34,17 @@ pub struct Found<T> {
 
 impl Ledger {
     /// Evidence of one kind, in the order stored.
-    pub fn evidence<T: Evidence>(&self, wanted: Wanted<'_>) -> Result<Vec<Found<T>>> {
+    pub fn evidence<T: Evidence>(&self, wanted: WantedEvidence<'_>) -> Result<Vec<Found<T>>> {
         self.read(|session| {
             let mut rows = session.rows();
             let select = Select::from(&EVIDENCE).columns("number, conversation, at, body");
             let select = match wanted {
-                Wanted::All => select,
-                Wanted::Of(keys) => select.by(
+                WantedEvidence::All => select,
+                WantedEvidence::Of(keys) => select.by(
                     "conversation",
                     session.find(&mut rows, keys)?.into_iter().flatten(),
                 ),
-                Wanted::Matching(digests) => {
+                WantedEvidence::Matching(digests) => {
                     let lookups =
                         Select::from(&LOOKUPS).by("lookup", digests.iter().map(lookup::<T>));
                     select.by("number", session.all(&lookups, |row| row.int(1))?)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use conduct_events::{Event, EventId, Naming, ReportedCommit};
-use conduct_ledger::{Ledger, Wanted};
+use conduct_ledger::{Ledger, WantedEvidence};
 use conduct_test_support::seeded;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -108,7 +108,7 @@ fn a_label_and_a_logs_name_are_one_conversation() {
     assert_eq!(scratch.store(&events).lineages, [lineage("ticket")]);
     let found = scratch
         .ledger
-        .evidence::<ReportedCommit>(Wanted::Of(&[lineage("log")]));
+        .evidence::<ReportedCommit>(WantedEvidence::Of(&[lineage("log")]));
     assert_eq!(found.unwrap()[0].lineage, lineage("ticket"));
     let build = scratch
         .ledger

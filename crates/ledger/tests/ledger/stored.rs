@@ -7,7 +7,7 @@
 use std::fs;
 
 use conduct_events::ReportedCommit;
-use conduct_ledger::{BuildError, Error, Wanted};
+use conduct_ledger::{BuildError, Error, WantedEvidence};
 use conduct_record_model::Digest;
 use conduct_test_support::repository;
 use serde_json::{Value, json};
@@ -78,7 +78,7 @@ fn a_version_1_ledger_opens_whole() {
     assert_eq!(figures.collect::<Value>(), expected);
 
     let commit = ledger
-        .evidence::<ReportedCommit>(Wanted::All)
+        .evidence::<ReportedCommit>(WantedEvidence::All)
         .unwrap()
         .remove(1)
         .evidence;
@@ -178,7 +178,7 @@ fn a_version_2_ledger_opens_whole_and_carries_on() {
     assert_eq!(
         scratch
             .ledger
-            .evidence::<ReportedCommit>(Wanted::Matching(&by_id))
+            .evidence::<ReportedCommit>(WantedEvidence::Matching(&by_id))
             .unwrap()
             .len(),
         1

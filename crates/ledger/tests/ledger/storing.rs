@@ -1,7 +1,7 @@
 //! What a second report of an event does.
 
 use conduct_events::{ConversationId, Event, EventId, ReportedCommit};
-use conduct_ledger::{Error, Stored, Wanted};
+use conduct_ledger::{Error, Stored, WantedEvidence};
 use conduct_record_model::Digest;
 use conduct_substrate::LockfileHash;
 use conduct_test_support::seeded;
@@ -204,7 +204,11 @@ fn a_commit_gains_a_patch_id_and_keeps_it() {
     let reports = [None, Some(Digest::of("1")), None].map(commit);
     assert_eq!(effects(&scratch.store(&reports)), [1, 1, 1]);
     let (keys, patch, other) = ([lineage("c1")], [Digest::of("1")], [Digest::of("2")]);
-    for wanted in [Wanted::All, Wanted::Of(&keys), Wanted::Matching(&patch)] {
+    for wanted in [
+        WantedEvidence::All,
+        WantedEvidence::Of(&keys),
+        WantedEvidence::Matching(&patch),
+    ] {
         let found = scratch.ledger.evidence::<ReportedCommit>(wanted).unwrap();
         let found: Vec<_> = found
             .into_iter()
@@ -215,7 +219,7 @@ fn a_commit_gains_a_patch_id_and_keeps_it() {
     assert_eq!(
         scratch
             .ledger
-            .evidence::<ReportedCommit>(Wanted::Matching(&other))
+            .evidence::<ReportedCommit>(WantedEvidence::Matching(&other))
             .unwrap(),
         []
     );

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use conduct_record_model::json::Value;
 use conduct_record_model::parts::LineageCost;
 use conduct_record_model::{Count, KeySet, Shaped};
-use conduct_verifier::Conversation;
+use conduct_verifier::VerifiedConversation;
 
 use crate::record::VerifiedPr;
 
@@ -89,7 +89,11 @@ impl BundleFacts {
 }
 
 impl Told {
-    fn of(conversation: Conversation<'_>, share: Option<LineageCost>, keys: &KeySet) -> Self {
+    fn of(
+        conversation: VerifiedConversation<'_>,
+        share: Option<LineageCost>,
+        keys: &KeySet,
+    ) -> Self {
         let build = conversation.build();
         let calls = build.json().get("checkpoints").and_then(Value::as_array);
         let first_call = calls.and_then(|mut it| it.next()?.get("checkpoint_id")?.as_str());

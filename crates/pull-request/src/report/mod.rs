@@ -60,7 +60,7 @@ impl Source {
 
 /// Totals over merged pull requests. It displays as a table.
 #[derive(Debug)]
-pub struct Report<'a> {
+pub struct MergeReport<'a> {
     by: By,
     sources: &'a [Source],
     rows: BTreeMap<Group<'a>, Sums<'a>>,
@@ -99,7 +99,7 @@ struct Sums<'a> {
     bound_commits: u64,
 }
 
-impl<'a> Report<'a> {
+impl<'a> MergeReport<'a> {
     /// Sums the pull requests that were merged during `period`.
     ///
     /// What several of them have counts for the first, even if that is before the period. So the

@@ -8,7 +8,7 @@ use conduct_render::{amount, counted, escape};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::{By, Group, Report, Sums};
+use super::{By, Group, MergeReport, Sums};
 
 /// The members of a row, after those that say what it is about.
 const FIGURES: [&str; 11] = [
@@ -86,7 +86,7 @@ impl Sums<'_> {
     }
 }
 
-impl Report<'_> {
+impl MergeReport<'_> {
     /// A line for each bundle that is left out of the sums. It is not escaped.
     pub fn failures(&self) -> impl ExactSizeIterator<Item = String> {
         self.failures.iter().map(|(source, bundle, why)| {
@@ -175,7 +175,7 @@ fn text(value: &Value) -> String {
     }
 }
 
-impl Display for Report<'_> {
+impl Display for MergeReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let first = match self.by {
             By::Month => "Month",

@@ -20,7 +20,7 @@ const INSTANT: SignedDuration = SignedDuration::from_micros(1);
 
 /// A lockfile whose hash is to be given to calls.
 #[derive(Clone, Debug)]
-pub struct Lockfile {
+pub struct NamedLockfile {
     /// The hash of its bytes.
     pub hash: LockfileHash,
     /// No call before this can have run on it.
@@ -30,7 +30,7 @@ pub struct Lockfile {
     is_in_git: bool,
 }
 
-impl Lockfile {
+impl NamedLockfile {
     /// Reads the file at `path`.
     pub fn read(path: &Path) -> io::Result<Self> {
         let path = std::path::absolute(path)?;

@@ -8,6 +8,6 @@ mod read;
 mod survey;
 
 pub use conduct_events::checkout::Occasion;
-pub use lockfile::Lockfile;
+pub use lockfile::NamedLockfile;
 pub use observer::{Observer, Visit};
 pub(crate) use survey::is_project;

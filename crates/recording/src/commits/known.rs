@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use conduct_events::{Behind, CommitMarks, ReportedCommit};
 use conduct_git::{ObjectId, Repository};
-use conduct_ledger::{Backing, Ledger, Wanted};
+use conduct_ledger::{Backing, Ledger, WantedEvidence};
 use conduct_record_model::Digest;
 
 use super::changes::Changes;
@@ -41,7 +41,7 @@ impl Known {
         let mut known = Self::default();
         let mut ids: BTreeSet<_> = steps.iter().map(|it| it.commit.id.clone()).collect();
         ids.extend(steps.iter().filter_map(Step::replaced).cloned());
-        for found in ledger.evidence::<Behind>(Wanted::Matching(&marks))? {
+        for found in ledger.evidence::<Behind>(WantedEvidence::Matching(&marks))? {
             let Behind { sha, marks, .. } = found.evidence;
             let Some(id) = ObjectId::parse(sha.as_str()) else {
                 continue;
@@ -54,7 +54,7 @@ impl Known {
         }
         // A report has no author, so only its repository tells a copy from a coincidence.
         let here = repository.identity().parse().ok();
-        for found in ledger.evidence::<ReportedCommit>(Wanted::Matching(&patches))? {
+        for found in ledger.evidence::<ReportedCommit>(WantedEvidence::Matching(&patches))? {
             let ReportedCommit {
                 repository,
                 sha,

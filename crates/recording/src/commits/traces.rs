@@ -11,7 +11,7 @@ use std::time::UNIX_EPOCH;
 use conduct_agent_log::{Work, WorkKind};
 use conduct_events::{EditTrace, Event, EventKind, Transition};
 use conduct_git::{LineSum, Repository};
-use conduct_ledger::{Found, Ledger, Wanted};
+use conduct_ledger::{Found, Ledger, WantedEvidence};
 use conduct_record_model::Digest;
 use rayon::prelude::*;
 
@@ -245,7 +245,7 @@ impl Traces {
             .map(|&name| (Digest::of(clone.name(name)), name));
         let files: HashMap<_, _> = files.collect();
         let wanted: Vec<_> = files.keys().copied().collect();
-        let mut found = ledger.evidence::<EditTrace>(Wanted::Matching(&wanted))?;
+        let mut found = ledger.evidence::<EditTrace>(WantedEvidence::Matching(&wanted))?;
         if found.is_empty() {
             return Ok(Self::default());
         }

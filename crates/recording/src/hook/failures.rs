@@ -18,7 +18,7 @@ pub struct Failures {
 
 /// Something that went wrong in one hook or more.
 #[derive(Debug)]
-pub struct Failure {
+pub struct HookFailure {
     /// When it last happened.
     pub at: Timestamp,
     /// What it was.
@@ -51,12 +51,12 @@ impl Failures {
     }
 
     /// What is kept, oldest first.
-    pub fn list(&self) -> Vec<Failure> {
+    pub fn list(&self) -> Vec<HookFailure> {
         let read = |file: &Path| {
             let at = file.metadata().ok()?.modified().ok()?.try_into().ok()?;
             let message = fs::read_to_string(file).ok()?;
             // Any other file is one that a hook is still writing.
-            (self.file(&message) == file).then_some(Failure { at, message })
+            (self.file(&message) == file).then_some(HookFailure { at, message })
         };
         let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut failures: Vec<_> = files.filter_map(|file| read(&file.path())).collect();

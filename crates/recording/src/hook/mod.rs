@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use conduct_events::ConversationId;
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
-pub use failures::{Failure, Failures};
+pub use failures::{Failures, HookFailure};
 use jiff::Timestamp;
 pub use notice::{NotANotice, Notice};
 
@@ -21,7 +21,7 @@ use crate::recording::Recording;
 /// A part of a conversation that could not be stored, though the rest was.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Gap {
+pub enum HookGap {
     /// The turn has ended, and left no file where the agent said.
     #[error("cannot read the conversation's log: there is no such file")]
     NoLog,
@@ -43,7 +43,7 @@ pub fn store(
     homes: &Homes,
     repository: &Repository,
     ledger: &mut Ledger,
-) -> Result<Vec<Gap>, Error> {
+) -> Result<Vec<HookGap>, Error> {
     let (conversation, now) = (ConversationId::new(&notice.session_id), Timestamp::now());
     let files: Vec<_> = notice.logs().map(PathBuf::from).collect();
     let visit = Visit::new(notice.folder().to_owned(), now, now);
@@ -59,10 +59,10 @@ pub fn store(
     let causes = recorded.unreadable.into_iter().map(|log| log.cause);
     let causes = causes.filter(|cause| !matches!(cause, conduct_agent_log::Error::Empty));
     let gaps = causes
-        .map(Gap::Unreadable)
-        .chain(is_missing.then_some(Gap::NoLog));
-    let gaps = gaps.chain(recorded.first_damaged.map(|_| Gap::Damaged));
+        .map(HookGap::Unreadable)
+        .chain(is_missing.then_some(HookGap::NoLog));
+    let gaps = gaps.chain(recorded.first_damaged.map(|_| HookGap::Damaged));
     Ok(gaps
-        .chain(recorded.first_drifted.map(|_| Gap::Drifted))
+        .chain(recorded.first_drifted.map(|_| HookGap::Drifted))
         .collect())
 }

@@ -1,7 +1,7 @@
 //! What hooks keep, for when the logs are gone before a person commits.
 
 use conduct_events::{Behind, EditTrace};
-use conduct_ledger::Wanted;
+use conduct_ledger::WantedEvidence;
 use conduct_record_model::Digest;
 
 use crate::world::World;
@@ -77,20 +77,20 @@ fn nothing_stored_is_a_path_a_line_or_the_hash_of_one() {
     world.expect(&["bound a b"]);
 
     let ledger = world.ledger.borrow();
-    let traces = ledger.evidence::<EditTrace>(Wanted::All).unwrap();
+    let traces = ledger.evidence::<EditTrace>(WantedEvidence::All).unwrap();
     assert_eq!(traces.len(), 4);
     // The same edits in another clone leave nothing alike, so a guess cannot be tried on a ledger.
     let other = hooked();
     let other = other
         .ledger
         .borrow()
-        .evidence::<EditTrace>(Wanted::All)
+        .evidence::<EditTrace>(WantedEvidence::All)
         .unwrap();
     for (ours, theirs) in traces.iter().zip(other) {
         assert_ne!(ours.evidence.file, theirs.evidence.file);
         assert_ne!(ours.evidence.transition, theirs.evidence.transition);
     }
-    let behind = ledger.evidence::<Behind>(Wanted::All).unwrap();
+    let behind = ledger.evidence::<Behind>(WantedEvidence::All).unwrap();
     let traces = traces.iter().map(|it| serde_json::json!(it.evidence));
     let behind = behind.iter().map(|it| serde_json::json!(it.evidence));
     let stored = traces

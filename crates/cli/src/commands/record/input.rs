@@ -9,7 +9,7 @@ use conduct_events::{ConversationId, Event};
 use conduct_git::Repository;
 use conduct_ledger::Ledger;
 use conduct_record_model::Bundle;
-use conduct_recording::checkouts::Lockfile;
+use conduct_recording::checkouts::NamedLockfile;
 use conduct_recording::{Error, Homes, Logs};
 
 use super::summary;
@@ -66,13 +66,13 @@ pub fn events(file: &Path, default: Option<&ConversationId>) -> Result<Vec<Event
     )
 }
 
-pub fn lockfile(file: &Path) -> Result<Lockfile> {
+pub fn lockfile(file: &Path) -> Result<NamedLockfile> {
     let is_stream = input::is_stdin(file) || file.metadata().is_ok_and(|it| !it.is_file());
     ensure!(
         !is_stream,
         "--lockfile needs a file on disk, to tell when it last changed"
     );
-    Lockfile::read(file).with_context(|| format!("cannot read {}", file.display()))
+    NamedLockfile::read(file).with_context(|| format!("cannot read {}", file.display()))
 }
 
 /// Adds the command or option that mends `error`, where there is one.

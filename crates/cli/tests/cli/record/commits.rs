@@ -1,7 +1,7 @@
 //! Commits, confirmed by real repositories.
 
 use conduct_events::{Behind, Evidence, ReportedCommit};
-use conduct_ledger::{Ledger, Wanted};
+use conduct_ledger::{Ledger, WantedEvidence};
 use conduct_test_support::agent_logs::{ClaudeLog, CodexLog};
 use conduct_test_support::{Repo, Sandbox, run};
 use jiff::{SignedDuration, Timestamp};
@@ -12,7 +12,7 @@ use crate::command;
 
 fn stored<T: Evidence>(sandbox: &Sandbox) -> Vec<T> {
     let ledger = Ledger::open(sandbox.home("conduct/ledger.db")).unwrap();
-    let found = ledger.evidence(Wanted::All).unwrap().into_iter();
+    let found = ledger.evidence(WantedEvidence::All).unwrap().into_iter();
     found.map(|it| it.evidence).collect()
 }
 
